@@ -83,8 +83,8 @@ export interface Agent {
   isLoggedIn?(): Promise<boolean | null>;
   /** Whether its process gets a real login in this sandbox, and not a relay's placeholder. */
   holdsLogin?(sandbox: Sandbox): boolean;
-  /** The `hooks` of a file that is being installed, as they must be in this sandbox. */
-  adaptHooks?(hooks: unknown, sandbox: Sandbox): unknown;
+  /** The hooks or the language servers of a file that is being installed, as they must be in this sandbox. */
+  adaptPrograms?(settings: unknown, sandbox: Sandbox): unknown;
   open(session: ConversationOptions): Conversation;
   /** One answer from its model, with no tools: for judging. Absent when it cannot give one. */
   ask?(question: ModelQuestion, sandbox: Sandbox, signal: AbortSignal): Promise<ModelAnswer>;

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../core/shell.js";
+import { GUARD_FOLDER } from "../sandbox/confinement.js";
 import { furnishHome } from "../sandbox/home.js";
 import { builtFile } from "../system/package.js";
 import { limitedTools, whyUnenforced } from "./allowed-tools.js";
 import type { Session } from "./headless/driver.js";
 import type { ToolTable } from "./headless/tools.js";
 import type { ClosedPaths } from "./login/closed-paths.js";
-import { GUARD_FOLDER } from "./login/inner-sandbox.js";
 
 const PROGRAM = `${GUARD_FOLDER}/hook.mjs`;
 /** Where the guard logs the calls that it refuses on Codex, whose stream leaves them out. */

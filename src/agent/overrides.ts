@@ -3,13 +3,14 @@ import { join } from "node:path";
 import type { JsonObject } from "../core/json.js";
 import { asArray } from "../core/json.js";
 import { shellWord } from "../core/shell.js";
+import { GUARD_FOLDER } from "../sandbox/confinement.js";
 import { furnishHome } from "../sandbox/home.js";
 import { builtFile } from "../system/package.js";
 import type { ConversationOptions } from "./agent.js";
 import type { ToolTable } from "./headless/tools.js";
 
-const PROGRAM = ".overrides/hook.mjs";
-const RULES = ".overrides/rules.json";
+const PROGRAM = `${GUARD_FOLDER}/overrides.mjs`;
+const RULES = `${GUARD_FOLDER}/overrides.json`;
 
 /** The command that applies a case's overrides, or undefined if it has none. `table` has the agent's own names for tools. */
 export function overrideCommand(

@@ -15,6 +15,8 @@ export type AgentFault =
   | "rate_limit"
   /** The target was installed but the agent could not load it. */
   | "not_loaded"
+  /** The trial needs what the run refuses it, such as a tool or a setting. */
+  | "blocked"
   | "other";
 
 /** What every adapter turns its agent's output into. Tool names are Claude Code's. */

@@ -86,8 +86,6 @@ export type TrialFault =
   | AgentFault
   /** The agent exited with a code other than 0 and gave no cause. */
   | "exit"
-  /** The agent was refused a tool and gave up without a word. */
-  | "blocked"
   /** The target reached an arm that must not have it. */
   | "contaminated"
   | "limit"

@@ -4,6 +4,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
 import { messageOf } from "../core/errors.js";
 import { isRealKey } from "../core/secret-parts.js";
@@ -79,6 +80,8 @@ export class Relay {
       if (isRealKey(key)) keys.set(key, name);
       for (const [header, value] of Object.entries(headers)) headers[header] = value.replaceAll(placeholder, () => key);
     }
+    const { auth } = urlToHttpOptions(this.#provider);
+    if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString("base64")}`;
 
     this.#dispatcher ??= import("./http.js").then(({ dispatcherFor }) => dispatcherFor(this.#provider, this.#env));
     const body = await buffer(request);

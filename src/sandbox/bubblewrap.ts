@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { statOf } from "../system/files.js";
 import { realPath } from "../system/paths.js";
 import { mergeAccess, orderRules, type Rule } from "./access.js";
-import type { Bind, Confinement } from "./confinement.js";
+import { type Bind, type Confinement, guardFolder } from "./confinement.js";
 
 /** Other trials' folders and the machine's sockets live in these. */
 const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run"];
@@ -28,13 +28,13 @@ export const bubblewrap: Confinement = {
     // Only once everything inside them is mounted can the masks be sealed.
     const seal = ({ path, mode }: Rule): string[] =>
       mode === "hidden" && statOf(path)?.isDirectory() ? ["--remount-ro", path] : [];
-    return ({ root, tmp }, cwd, binds, nests) => [
+    return ({ root, home, tmp }, cwd, binds, nests) => [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", tmp, "/tmp"],
       ...rules().flatMap(mount),
       ...binds.filter(({ at }) => at === undefined).flatMap(bind),
       ...[root, FIXED_ROOT].flatMap((place) => [
         ...["--bind", root, place],
-        ...binds.flatMap((inner) =>
+        ...[{ source: guardFolder({ home }), at: guardFolder({ home }), hidden: [] }, ...binds].flatMap((inner) =>
           inner.at === undefined ? [] : bind({ ...inner, at: inner.at.replace(root, place) }),
         ),
       ]),

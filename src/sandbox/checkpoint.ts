@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { codeOf } from "../core/errors.js";
 import { MiB } from "../core/limits.js";
 import { removeFolder } from "../system/files.js";
-import type { Folders } from "./confinement.js";
+import { type Folders, guardFolder } from "./confinement.js";
 import { watchedPrefix } from "./watchdog.js";
 
 const MAX_COPIED_BYTES = 1024 * MiB;
@@ -15,7 +15,7 @@ const bytesOf = (path: string): Buffer => Buffer.from(path, "latin1");
 const keyOf = (path: string): string => Buffer.from(path).toString("latin1");
 
 /**
- * The state of a private folder, less HOME and the temp folder, to go back to. Only what has changed
+ * The state of a private folder, less HOME, the temp folder and our scripts, to go back to. Only what has changed
  * is put back, so every other file stays the very one that it was. Nothing may be running in the folder.
  */
 export class Checkpoint {
@@ -86,7 +86,7 @@ export class Checkpoint {
 
   #list(): Listing {
     const { root, home, tmp } = this.#folders;
-    const leftOut = [home, tmp].map((folder) => keyOf(folder));
+    const leftOut = [home, tmp, guardFolder({ home })].map((folder) => keyOf(folder));
     const listing: Listing = new Map();
     const visit = (folder: string): void => {
       for (const name of fs.readdirSync(bytesOf(folder), "latin1")) {

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import type { Access } from "./access.js";
 
 /** The private folder of one trial. */
@@ -6,6 +7,13 @@ export interface Folders {
   workspace: string;
   home: string;
   tmp: string;
+}
+
+/** The folder of our own scripts and hooks, by its path from HOME. The `os` sandbox lets no program change it. */
+export const GUARD_FOLDER = "../.guard";
+
+export function guardFolder({ home }: Pick<Folders, "home">): string {
+  return join(home, GUARD_FOLDER);
 }
 
 /** A file or folder that a program may read besides. Without `at`, it is where it is on this machine. */

@@ -1,3 +1,4 @@
+import { mkdirSync } from "node:fs";
 import type { PlugIn } from "../config/plug-ins.js";
 import { registered } from "../config/plug-ins.js";
 import { UserError } from "../core/errors.js";
@@ -7,7 +8,7 @@ import type { Child, Environment } from "../system/process.js";
 import { findProgram } from "../system/programs.js";
 import type { Access } from "./access.js";
 import { bubblewrap } from "./bubblewrap.js";
-import type { Bind, Confinement, Folders } from "./confinement.js";
+import { type Bind, type Confinement, type Folders, guardFolder } from "./confinement.js";
 import type { Gateway } from "./network/gateway.js";
 import { forwardBySockets } from "./network/sockets.js";
 import { seatbelt } from "./seatbelt.js";
@@ -62,6 +63,7 @@ const os: SandboxDriver = {
       if (!CONFINEMENT || !found) throw new Error(`${CONFINEMENT?.program ?? "a sandbox program"} was not found`);
       return { program: found, argumentsFor: CONFINEMENT.prepare(access) };
     });
+    mkdirSync(guardFolder(folders));
     const forwarding = gateway && forwardBySockets(gateway);
     const offline = forwarding ? (CONFINEMENT?.offline ?? []) : [];
     return {

@@ -6,9 +6,9 @@ import type { SandboxMode } from "../core/trial.js";
 import { isDirectory, link, removeFolder } from "../system/files.js";
 import { isInside, lineage } from "../system/paths.js";
 import { type Child, type Environment, type Finished, type FinishOptions, finish, start } from "../system/process.js";
-import { shellArgv } from "../system/programs.js";
+import { searchPath, shellArgv } from "../system/programs.js";
 import { killStrays, type Origin } from "../system/strays.js";
-import type { Bind, Folders } from "./confinement.js";
+import { type Bind, type Folders, guardFolder } from "./confinement.js";
 import type { StartedSandbox } from "./driver.js";
 import { MARKER, privateVariables } from "./environment.js";
 import { Gateway } from "./network/gateway.js";
@@ -145,6 +145,12 @@ export class Sandbox implements Folders {
     const brought = join(this.root, ".bin");
     const path = existsSync(brought) && { PATH: `${this.#policy.env.PATH}${delimiter}${brought}` };
     return Object.assign({}, this.#policy.env, path, privateVariables(this));
+  }
+
+  /** The same with no folder on PATH that the trial can fill. */
+  get trustedVariables(): Environment {
+    const isTrusted = (folder: string): boolean => !isInside(this.root, folder) || isInside(guardFolder(this), folder);
+    return { ...this.variables, PATH: searchPath(this.variables).filter(isTrusted).join(delimiter) };
   }
 
   /** Whether its programs use this machine's own file system, and not a copy or a share of it. */

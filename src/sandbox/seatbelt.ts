@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { lineage, realPath } from "../system/paths.js";
 import { type Mode, orderRules } from "./access.js";
-import type { Bind, Confinement } from "./confinement.js";
+import { type Bind, type Confinement, guardFolder } from "./confinement.js";
 import { FOLDER_PREFIX } from "./watchdog.js";
 
 // Metadata stays visible, or no path through a hidden folder could be resolved.
@@ -53,10 +53,10 @@ export const seatbelt: Confinement = {
     // A program that is built with Bun lists every folder above its own.
     const parentsOf = (root: string): string[] =>
       lineage(dirname(root)).map((folder) => `(allow file-read-data (literal ${JSON.stringify(folder)}))`);
-    return ({ root }, _cwd, binds) => [
-      "-p",
-      [...profile, ...binds.flatMap(rulesOf), ...parentsOf(root), ...rule("writable", root)].join("\n"),
-    ];
+    return ({ root, home }, _cwd, binds) => {
+      const own = [...parentsOf(root), ...rule("writable", root), ...rule("readable", guardFolder({ home }))];
+      return ["-p", [...profile, ...binds.flatMap(rulesOf), ...own].join("\n")];
+    };
   },
 };
 

@@ -8,7 +8,7 @@ import type { Masker } from "../core/secrets.js";
 import { type FileEntry, modeOf, type Tree } from "../core/tree.js";
 import type { BlobStore } from "../store/blobs.js";
 import { entriesOf } from "../system/files.js";
-import type { Folders } from "./confinement.js";
+import { type Folders, guardFolder } from "./confinement.js";
 
 const MAX_TIMES = 2000;
 
@@ -35,6 +35,7 @@ export class Snapshots {
   /** Nothing may be running in the folder. */
   async take(): Promise<Tree> {
     const { root, workspace, home, tmp } = this.#folders;
+    const ours = [home, tmp, guardFolder({ home }), join(root, ".git")];
     const tree: Tree = new Map();
     this.#times = { before: this.#times.after, after: new Map() };
     const visit = (
@@ -45,7 +46,7 @@ export class Snapshots {
     const list = async (folder: string, prefix: string): Promise<void> => {
       for (const child of entriesOf(folder)) {
         const [file, path] = [join(folder, child.name), prefix + child.name];
-        if (file === home || file === tmp || file === join(root, ".git")) continue;
+        if (ours.includes(file)) continue;
         // A folder that cannot be opened by its name is recorded as unknown, and not as empty.
         if (child.isFile() || (child.name.includes("\ufffd") && !fs.existsSync(file)))
           tree.set(path, await this.#record(file, path));

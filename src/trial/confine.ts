@@ -1,6 +1,6 @@
 import { adapterFor } from "../agent/adapters.js";
 import type { Agent } from "../agent/agent.js";
-import { exposureIn } from "../agent/login/exposure.js";
+import { exposureIn, sentencesOf } from "../agent/login/exposure.js";
 import { coversHost, hostOfUrl } from "../core/network.js";
 import type { Ending, TrialSpec } from "../core/trial.js";
 import { ContainerFault } from "../sandbox/container/engine.js";
@@ -41,7 +41,7 @@ export async function openSandbox(spec: TrialSpec, host: Host): Promise<{ sandbo
 /** Stops the run where the agent's login cannot be kept from a trial. A hook's event starts no agent. */
 export async function loginRefusal(spec: TrialSpec, agent: Agent, sandbox: Sandbox): Promise<Ending | undefined> {
   const found = spec.staging?.event && sandbox.mode === "os" ? undefined : await exposureIn(sandbox, agent);
-  return found && { status: "error", fault: "auth", reason: `${found.problem} ${found.fix}` };
+  return found && { status: "error", fault: "auth", reason: sentencesOf(found) };
 }
 
 async function containerPolicy(

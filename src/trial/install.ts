@@ -3,7 +3,7 @@ import type { Agent } from "../agent/agent.js";
 import type { Definition } from "../agent/definition.js";
 import { markdownWith, withPluginRoot, withSkillFolder } from "../agent/definition.js";
 import { splitFrontmatter } from "../core/frontmatter.js";
-import { tryParseJson } from "../core/json.js";
+import { asStrings, tryParseJson } from "../core/json.js";
 import type { Tree } from "../core/tree.js";
 import type { Evidence, TrialSpec } from "../core/trial.js";
 import type { Install, Mount, Mounted, Plugin } from "../core/world.js";
@@ -22,6 +22,12 @@ export interface Installation extends Pick<Evidence, "installed" | "given" | "mo
   places: string[][];
 }
 
+interface Installer {
+  agent: Agent;
+  sandbox: Sandbox;
+  blobs: BlobStore;
+}
+
 /**
  * Puts the world where the agent looks. It comes after set-up, which may clone into the workspace,
  * and git is told to ignore it, so that `git add -A` commits none of it.
@@ -32,13 +38,14 @@ export interface Installation extends Pick<Evidence, "installed" | "given" | "mo
 export function installWorld(
   spec: TrialSpec,
   definitions: Definition[],
-  { agent, sandbox, blobs }: { agent: Agent; sandbox: Sandbox; blobs: BlobStore },
+  { agent, sandbox, blobs }: Installer,
 ): Installation {
   const { world } = spec;
   const layout = new Layout(sandbox);
   const files = blobs.readTree(world.files);
   const hasLayout = files.size > 0 || world.plugins.length > 0 || world.installs.some(({ isLinked }) => isLinked);
   const installed = new Set(hasLayout ? [INSTALLED] : []);
+  const plugins = world.plugins.map((plugin) => adaptLanguageServers(plugin, files, { agent, sandbox, blobs }));
   layout.add(INSTALLED, files);
 
   const given = [...blobs.readTree(world.workspaceFiles)].flatMap(([path, entry]) => {
@@ -66,7 +73,7 @@ export function installWorld(
     for (const link of linkWhatItReaches(install, place, layout)) installed.add(link);
   }
   // Codex too names a skill after the manifest above it.
-  for (const plugin of world.plugins) addManifest(plugin, layout, blobs);
+  for (const plugin of plugins) addManifest(plugin, layout, blobs);
 
   const mounts = [
     ...world.mounts.flatMap((mount) => placesOf(mount, layout)),
@@ -114,10 +121,26 @@ function adapted(
 /** Hooks are a file of their own, or a key of a frontmatter. */
 function withAdaptedHooks(text: string, { kind, frontmatter }: Definition, agent: Agent, sandbox: Sandbox): string {
   const stated = kind === "hook" ? tryParseJson(text) : frontmatter.hooks;
-  const hooks = stated && agent.adaptHooks?.(stated, sandbox);
+  const hooks = stated && agent.adaptPrograms?.(stated, sandbox);
   if (!hooks || JSON.stringify(hooks) === JSON.stringify(stated)) return text;
   if (kind === "hook") return JSON.stringify(hooks);
   return markdownWith({ ...frontmatter, hooks }, splitFrontmatter(text).body);
+}
+
+/** They are in a plugin's manifest, which is returned, or in files of their own, which are replaced in `files`. */
+function adaptLanguageServers(plugin: Plugin, files: Tree, { agent, sandbox, blobs }: Installer): Plugin {
+  const { dir, manifest } = plugin;
+  if (!agent.adaptPrograms) return plugin;
+  for (const path of new Set(
+    asStrings([".lsp.json", manifest.lspServers].flat()).map((name) => posix.join(dir, name)),
+  )) {
+    const entry = files.get(path);
+    if (entry?.kind !== "file") continue;
+    const stated = tryParseJson(decodeText(blobs.read(entry.hash)));
+    const servers = agent.adaptPrograms(stated, sandbox);
+    if (servers !== stated) files.set(path, { ...entry, ...blobs.putText(JSON.stringify(servers)) });
+  }
+  return { ...plugin, manifest: { ...manifest, lspServers: agent.adaptPrograms(manifest.lspServers, sandbox) } };
 }
 
 /** A shell follows the link to a skill before it goes up, but most tools take `..` off the path as it is written. */

@@ -4,13 +4,14 @@ import { MiB } from "../core/limits.js";
 import { compilePattern } from "../core/pattern.js";
 import { shellWord } from "../core/shell.js";
 import type { StubReply } from "../core/staging.js";
+import { GUARD_FOLDER } from "../sandbox/confinement.js";
 import { addToPath, furnishHome, readInside } from "../sandbox/home.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { toPosix } from "../system/paths.js";
 import { shellArgv } from "../system/programs.js";
 
-const FOLDER = ".stubs/bin";
-const LOG = ".stubs/calls";
+const FOLDER = `${GUARD_FOLDER}/stubs`;
+const LOG = ".stub-calls";
 
 const MAX_LOG = 16 * MiB;
 

@@ -69,7 +69,7 @@ export const claudeAdapter: Adapter = {
         : new TokenKeeper(login.readOnlyFile, () =>
             inspect(setting, [program, ...REFRESH], { ...QUIET, ...login.env }),
           );
-    const { launch, holdsLogin, adaptHooks, guarding } = launcherOf({ program, model, login, route, settings });
+    const { launch, holdsLogin, adaptPrograms, guarding } = launcherOf({ program, model, login, route, settings });
     const addresses = Object.entries(login.env).flatMap(([variable, url]) =>
       variable.endsWith("_BASE_URL") ? url : [],
     );
@@ -107,7 +107,7 @@ export const claudeAdapter: Adapter = {
       place: ({ kind, name, plugin }) =>
         plugin || kind === "hook" ? undefined : `.claude/${kind}s/${name}${kind === "skill" ? "" : ".md"}`,
       holdsLogin,
-      adaptHooks,
+      adaptPrograms,
       open(session) {
         const lazy = onceRenewed(login, session.signal, (fresh) =>
           converse((sandbox, args, given, own) => launch(sandbox, args, given, { ...own, ...fresh }), version, session),

@@ -88,7 +88,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
   return {
     async *send(turn) {
       const outranked = whyOutranked();
-      if (outranked) return yield { type: "error", kind: "other", message: outranked };
+      if (outranked) return yield { type: "error", kind: "blocked", message: outranked };
       const invoked = turn.invoke;
       const prefix = invoked?.plugin ? `${invoked.plugin}:` : "";
       const content =
@@ -118,7 +118,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
         // A tool may have edited the settings, and that is then the cause of any error.
         const edited = events.some(({ type }) => ["tool_result", "error", "usage"].includes(type)) && whyOutranked();
         yield* events.filter(({ type }) => !edited || type !== "error");
-        if (edited) return yield { type: "error", kind: "other", message: edited };
+        if (edited) return yield { type: "error", kind: "blocked", message: edited };
         isCapped ||= message.subtype === "error_max_turns";
         if (message.type === "result") return;
       }

@@ -1,5 +1,6 @@
-// Claude Code starts a hook that has `args` without a shell, and so outside the inner sandbox.
+// Claude Code starts a language server, or a hook that has `args`, without a shell, and so outside the inner sandbox.
 import { join } from "node:path";
+import { splitFrontmatter } from "../../core/frontmatter.js";
 import { asArray, asObject, isObject, type JsonObject } from "../../core/json.js";
 import { shellWord } from "../../core/shell.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
@@ -12,14 +13,14 @@ const DEFINITION = /(^|\/)\.claude\/(skills\/.*SKILL|(agents|commands)\/.*)\.md$
 /** In the temp folder, once a change was passed over. */
 const PASSED_OVER = ".hook-with-args";
 
-/** The same hooks, with `starter` before the words of each that has `args`. */
-export function startedBy(starter: string, hooks: unknown): unknown {
-  if (Array.isArray(hooks)) return hooks.map((each) => startedBy(starter, each));
-  if (!isObject(hooks)) return hooks;
-  const { command, args } = hooks;
-  if (typeof command === "string" && Array.isArray(args))
-    return { ...hooks, command: starter, args: [command, ...args] };
-  return Object.fromEntries(Object.entries(hooks).map(([key, value]) => [key, startedBy(starter, value)]));
+/** The same settings, with `starter` before the words of each such program. */
+export function startedBy(starter: string, settings: unknown): unknown {
+  if (Array.isArray(settings)) return settings.map((each) => startedBy(starter, each));
+  if (!isObject(settings)) return settings;
+  const { command, args, extensionToLanguage } = settings;
+  if (typeof command === "string" && (Array.isArray(args) || extensionToLanguage))
+    return { ...settings, command: starter, args: [command, ...asArray(args)] };
+  return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, startedBy(starter, value)]));
 }
 
 /** A file of the workspace with such a hook that was not installed by us, and so does not go through `starter`. */
@@ -33,8 +34,8 @@ export function fileWithBareHook(sandbox: Sandbox, starter: string): string | un
   ];
   return paths.find((path) => {
     const text = DEFINITION.test(path) ? readTextIfPresent(join(workspace, path)) : undefined;
-    const [frontmatter = ""] = /^---[\s\S]*?\n---/.exec(text ?? "") ?? [];
-    return /^hooks:[\s\S]*\bargs"?:/m.test(frontmatter) && !frontmatter.includes(starter);
+    const { yaml } = splitFrontmatter(text ?? "");
+    return /^hooks:[\s\S]*\bargs"?:/m.test(yaml) && !yaml.includes(starter);
   });
 }
 

@@ -1,19 +1,20 @@
 // Starts Claude Code in a sandbox with the user's login, which is kept from all that it runs there.
 import { join } from "node:path";
-import type { AgentEvent, AgentFault } from "../../core/event.js";
+import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Agent, Conversation } from "../agent.js";
-import { exposure, mayExposeLogin } from "../login/exposure.js";
+import { refusesExposure } from "../login/exposure.js";
 import type { Route } from "../login/route.js";
-import { guardedPrograms, guardShells, withheldKeys } from "../login/shells.js";
+import { type GuardedPrograms, guardedPrograms, guardShells, withheldKeys } from "../login/shells.js";
 import type { Launcher } from "./conversation.js";
-import { fileWithBareHook, hasPassedOverHook, startedBy, watchingChanges } from "./hook-guard.js";
+import { refusesBarePrograms, refusingExposure } from "./exposure.js";
+import { startedBy, watchingChanges } from "./hook-guard.js";
 import { type Login, modelChoices } from "./login.js";
 import type { ClaudeSettings } from "./settings.js";
 import { overrule } from "./workspace-settings.js";
 
-const SETTINGS = ".trial-settings.json";
+const SETTINGS = `${GUARD_FOLDER}/settings.json`;
 
 export const QUIET = {
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
@@ -41,9 +42,9 @@ interface Account {
   settings: ClaudeSettings;
 }
 
-interface Launching extends Required<Pick<Agent, "holdsLogin" | "adaptHooks">> {
+interface Launching extends Required<Pick<Agent, "holdsLogin" | "adaptPrograms">> {
   launch: Launcher;
-  /** Ends a conversation in which a hook could read the login. It must start nothing before its first turn. */
+  /** Ends a conversation in which a trial could read the login. It must start nothing before its first turn. */
   guarding(sandbox: Sandbox, conversation: Conversation): Conversation;
 }
 
@@ -52,8 +53,8 @@ export function launcherOf({ program, model, login, route, settings }: Account):
     sandbox.hasLoginFiles ||
     (!route?.isFor(sandbox) && withheldKeys(login.secrets, sandbox).some((key) => login.env[key] ?? login.renew));
   const withheld = [...login.secrets, "ANTHROPIC_BASE_URL", login.hostVariable];
-  const guardsOf = (sandbox: Sandbox): ReturnType<typeof guardedPrograms> =>
-    holdsLogin(sandbox) ? guardedPrograms(sandbox, withheld) : undefined;
+  const guardsOf = (sandbox: Sandbox): GuardedPrograms | undefined =>
+    holdsLogin(sandbox) ? guardedPrograms(sandbox) : undefined;
   const launch: Launcher = (sandbox, args, given, own) => {
     const relayed = route?.isFor(sandbox)
       ? { ...route.env, ...(!settings.env.ANTHROPIC_BASE_URL && AT_ANTHROPIC) }
@@ -62,7 +63,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
     const permissions = { deny: relayed ? closed : [...closed, "Read(//proc/**/environ)"] };
     const hasLogin = holdsLogin(sandbox);
     const guarded = guardsOf(sandbox);
-    const guard = guardShells(sandbox, withheld, { hasLogin }).env;
+    const { env: guard, overlays } = guardShells(sandbox, withheld, { hasLogin });
     const variables = {
       ...login.env,
       ...relayed,
@@ -72,7 +73,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
       ...(guarded && { CLAUDE_CODE_SHELL_PREFIX: guarded.shell }),
     };
     const adapted = guarded ? startedBy(guarded.starter, given.hooks) : given.hooks;
-    const hooks = guarded && refusesBareHooks(sandbox) ? watchingChanges(adapted, sandbox) : adapted;
+    const hooks = guarded && refusesBarePrograms(sandbox) ? watchingChanges(adapted, sandbox) : adapted;
     const overruling = overrule(sandbox, login, sandbox.variablesWith({ ...variables, ...own }), relayed);
     const stated = { ...modelChoices(settings).settings, permissions, ...given, hooks, ...overruling.settings };
     furnishHome(sandbox, { [SETTINGS]: JSON.stringify(stated) }, login.links);
@@ -90,39 +91,20 @@ export function launcherOf({ program, model, login, route, settings }: Account):
         ...variables,
         ...own,
       },
-      { isAgent: true, nests: hasLogin },
+      { isAgent: true, nests: hasLogin, overlays },
     );
     return { child, whyOutranked: overruling.whyOutranked };
   };
   return {
     launch,
     holdsLogin,
-    adaptHooks(hooks, sandbox) {
+    adaptPrograms(settings, sandbox) {
       const guarded = guardsOf(sandbox);
-      return guarded ? startedBy(guarded.starter, hooks) : hooks;
+      return guarded ? startedBy(guarded.starter, settings) : settings;
     },
     guarding(sandbox, conversation) {
-      const guarded = refusesBareHooks(sandbox) ? guardsOf(sandbox) : undefined;
-      if (!guarded) return conversation;
-      const error = (kind: AgentFault, where: string): AgentEvent => {
-        const { problem, fix } = exposure(`through a hook with "args" ${where}`, login.keyFix);
-        return { type: "error", kind, message: `${problem} ${fix}` };
-      };
-      // Checks read the workspace's own files, so those are not rewritten.
-      const file = fileWithBareHook(sandbox, guarded.starter);
-      return {
-        ...conversation,
-        async *send(turn) {
-          if (file) return yield error("auth", `in the workspace's ${file}`);
-          yield* conversation.send(turn);
-          if (hasPassedOverHook(sandbox)) yield error("other", "that this trial wrote, which was therefore not loaded");
-        },
-      };
+      const guarded = refusesExposure(sandbox) && guardsOf(sandbox);
+      return guarded ? refusingExposure(conversation, sandbox, login, guarded.starter) : conversation;
     },
   };
-}
-
-/** On macOS the login's files are closed to a hook however it starts. */
-function refusesBareHooks(sandbox: Sandbox): boolean {
-  return !mayExposeLogin() && (process.platform !== "darwin" || !sandbox.hasLoginFiles);
 }

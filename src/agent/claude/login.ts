@@ -136,6 +136,7 @@ export async function findLogin(
   const providerOf = (keys: Provider["keys"]): Provider => ({
     url: env.ANTHROPIC_BASE_URL || USUAL_URL,
     urlVariable: "ANTHROPIC_BASE_URL",
+    usesBasicAuth: true,
     keys: { ...keys, ...pickVariables(env, [HEADERS]) },
   });
   const key = KEYS.find((name) => env[name]);
@@ -150,7 +151,11 @@ export async function findLogin(
     const provider = providerOf({ ANTHROPIC_API_KEY: source, ANTHROPIC_AUTH_TOKEN: source });
     return { ...base, key: "apiKeyHelper", provider, billing: "the account behind your apiKeyHelper" };
   }
-  if (!key) return subscription(base, env, isLoggedIn);
+  // Its token takes the header that a password in the address would go in.
+  const address = passed.ANTHROPIC_BASE_URL && {
+    ANTHROPIC_BASE_URL: passed.ANTHROPIC_BASE_URL.replace(/\/\/[^/]*@/, "//"),
+  };
+  if (!key) return subscription({ ...base, env: { ...passed, ...address } }, env, isLoggedIn);
   const keys = pickVariables(env, KEYS);
   const provider = isManaged ? undefined : providerOf(keys);
   return { ...base, key, env: { ...passed, ...keys }, provider, billing: `the account behind ${key}` };

@@ -29,6 +29,11 @@ export function workspaceSettings({ workspace }: Sandbox): JsonObject {
   return readJsonObject(join(workspace, WORKSPACE_SETTINGS));
 }
 
+/** Whether an address has a password that the trial's commands are not given. */
+export function hasWithheldPassword(name: string, own: Environment, { variables }: Sandbox): boolean {
+  return WITH_PASSWORD.test(own[name] ?? "") && variables[name] === undefined;
+}
+
 export interface Overruling {
   /** Settings that outrank the workspace's. */
   settings: JsonObject;
@@ -45,10 +50,13 @@ export function overrule(sandbox: Sandbox, login: Login, own: Environment, relay
   // A setting cannot unset a variable, so it is emptied. A proxy's name has two spellings.
   const ownValue = (name: string): string =>
     own[name] ?? own[name.toUpperCase()] ?? own[name.toLowerCase()] ?? (name === "ANTHROPIC_BASE_URL" ? USUAL_URL : "");
+  // Commands can read our settings. They are given a proxy's password in any case.
   const isSecret = (name: string): boolean =>
-    login.secrets.includes(name) ? ownValue(name) !== (relayed[name] ?? "") : WITH_PASSWORD.test(ownValue(name));
+    login.secrets.includes(name)
+      ? ownValue(name) !== (relayed[name] ?? "")
+      : name.endsWith("BASE_URL") && hasWithheldPassword(name, own, sandbox);
   const theirs = (): Record<string, string> => variablesOf(workspaceSettings(sandbox));
-  // These are stated even if nothing names them yet, since the next request would take the login there. No secret goes in a file.
+  // These are stated even if nothing names them yet, since the next request would take the login there.
   const isInClear = !relayed[login.hostVariable] && ownValue(login.hostVariable).startsWith("http:");
   const names = [
     login.hostVariable,

@@ -60,9 +60,8 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
       ...Object.fromEntries(subagents),
       ...Object.fromEntries(commandsAsSkills(definitions, ".codex/skills")),
     },
+    startupFiles: [CONFIG, ".codex/.env", ".codex/agents"],
     env: { ...settings.env, CODEX_HOME: join(sandbox.home, ".codex") },
-    // Its model may name the shell of a command.
-    otherShells: ["/bin/sh", "sh", "pwsh"],
     stream,
     whyNotStart: () => whyRedirected(sandbox, settings.config),
     launch: (text, invoked, images = []) => ({

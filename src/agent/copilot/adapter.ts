@@ -9,6 +9,7 @@ import { slug } from "../../core/text.js";
 import type { Usage } from "../../core/usage.js";
 import { RunningTotal } from "../../core/usage.js";
 import { plainServerName, serverSettings } from "../../mcp/access.js";
+import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Environment } from "../../system/process.js";
@@ -50,6 +51,8 @@ const HELPERS: Record<string, string[]> = {
   Bash: ["read_bash", "stop_bash", "list_bash"],
   Task: ["read_agent", "list_agents", "write_agent"],
 };
+const HOOKS_PLUGIN = `${GUARD_FOLDER}/hooks-plugin`;
+const STARTUP_FILES = ["settings.json", "mcp-config.json", "lsp-config.json", "hooks", "extensions", "agents"];
 const CACHE = process.platform === "darwin" ? "Library/Caches" : ".cache";
 
 /** The user's own GitHub Copilot CLI. */
@@ -160,7 +163,7 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
     "--allow-all-tools",
     ...["--usage-output-file", usage.path],
     ...(session.effort ? ["--reasoning-effort", session.effort] : []),
-    ...(Object.keys(hooks).length > 0 ? ["--plugin-dir", join(sandbox.home, ".copilot/hooks-plugin")] : []),
+    ...(Object.keys(hooks).length > 0 ? ["--plugin-dir", join(sandbox.home, HOOKS_PLUGIN)] : []),
   ];
   const files = [
     // It treats a command as a skill.
@@ -179,13 +182,14 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
   ];
   return {
     files: {
-      // Without `bashEnv`, its commands would not read the file that guards the login.
+      // Without `bashEnv`, its commands would not read the file that drops the keys.
       ".copilot/settings.json": JSON.stringify({ ...choices, bashEnv: true, disabledSkills: absent ? [absent] : [] }),
       // It reads hooks in Claude Code's protocol from a plugin.
-      ".copilot/hooks-plugin/.claude-plugin/plugin.json": JSON.stringify({ name: "hooks" }),
-      ".copilot/hooks-plugin/hooks/hooks.json": JSON.stringify({ hooks }),
+      [`${HOOKS_PLUGIN}/.claude-plugin/plugin.json`]: JSON.stringify({ name: "hooks" }),
+      [`${HOOKS_PLUGIN}/hooks/hooks.json`]: JSON.stringify({ hooks }),
       ...Object.fromEntries(files),
     },
+    startupFiles: STARTUP_FILES.map((name) => `.copilot/${name}`),
     // The file that holds the user's login also lists their plugins.
     env: { ...env, COPILOT_PLUGIN_DIR_ONLY: "true", COPILOT_AUTO_UPDATE: "false" },
     stream,

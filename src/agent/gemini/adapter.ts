@@ -99,7 +99,8 @@ function drive(selectedType: string, login: Environment, session: Session, rules
     skills: { disabled: absent ? [absent] : [] },
   };
   // Or it would start those of a workspace's own settings too. An empty list allows all.
-  const allowedServers = `--allowed-mcp-server-names=${Object.keys(settings.mcpServers).join(",") || "none-offered"}`;
+  const serverNames = servers.length > 0 ? Object.keys(settings.mcpServers) : ["none-offered"];
+  const allowedServers = `--allowed-mcp-server-names=${serverNames.join(",")}`;
   return {
     files: {
       ".gemini/settings.json": JSON.stringify(settings),
@@ -118,6 +119,8 @@ function drive(selectedType: string, login: Environment, session: Session, rules
         ]),
       ),
     },
+    // A subagent may bring servers, and a workspace's own is loaded once it is acknowledged.
+    startupFiles: ["settings.json", "agents", "acknowledgments", "extensions"].map((name) => `.gemini/${name}`),
     env: {
       ...login,
       ...ONE_PROCESS,
@@ -126,7 +129,7 @@ function drive(selectedType: string, login: Environment, session: Session, rules
       NO_BROWSER: "true",
     },
     stream,
-    whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, env }),
+    whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, serverNames, env }),
     afterwards() {
       if (stream.hasReported) reportedAt = Date.now();
       return cutReplies(sandbox);

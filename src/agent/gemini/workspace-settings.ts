@@ -8,48 +8,69 @@ import { readTextIfPresent } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { parseJsonObject } from "../../system/settings.js";
 import type { Session } from "../headless/driver.js";
-import { exposure, mayExposeLogin } from "../login/exposure.js";
+import { exposure, refusesExposure, sentencesOf } from "../login/exposure.js";
 import { outranking } from "../login/outranking.js";
 import { decidingVariables, KEY_FIX } from "./login.js";
 
 /** A trial may replace them for its next turn. */
 const OUR_SETTINGS = "~/.gemini/settings.json";
-const SETTINGS = [".gemini/settings.json", OUR_SETTINGS];
+const WORKSPACE_SETTINGS = ".gemini/settings.json";
 /** It reads the first that there is. */
 const DOTENVS = [".gemini/.env", "~/.gemini/.env", "~/.env"];
 const AUTH_TYPE = "security.auth.selectedType";
 /** Gemini CLI starts what these name without a shell, and so outside the inner sandbox. */
-const PROGRAMS = ["tools.discoveryCommand", "tools.callCommand", "experimental.gemmaModelRouter.binaryPath"];
+const PROGRAMS = [
+  "tools.discoveryCommand",
+  "tools.callCommand",
+  "tools.sandbox",
+  "experimental.gemmaModelRouter.binaryPath",
+];
+/** In a `.env` or a hook's variables, it would put a library in a shell before that has moved there. */
+const LOADER_VARIABLE = /\bLD_(PRELOAD|AUDIT|LIBRARY_PATH)\b/;
 
 interface Own {
   selectedType: string;
   /** Our hooks enforce the case's tools and give its scripted results. */
   hasHooks: boolean;
+  /** The MCP servers that it may start. */
+  serverNames: string[];
   env: Environment;
 }
 
 /** Why a trial would not run as the run says, or would open the login. */
 export function whyMisconfigured(
   { sandbox, hasLogin }: Session,
-  { selectedType, hasHooks, env }: Own,
+  { selectedType, hasHooks, serverNames, env }: Own,
 ): string | undefined {
   const ours = Object.entries({
     [AUTH_TYPE]: selectedType,
     "advanced.ignoreLocalEnv": true,
     ...(hasHooks && { "hooksConfig.enabled": true }),
   });
-  for (const file of SETTINGS) {
-    const settings = parseJsonObject(textOf(file, sandbox));
-    const stated = (key: string): unknown => key.split(".").reduce<unknown>((at, name) => asObject(at)[name], settings);
+  for (const file of [WORKSPACE_SETTINGS, OUR_SETTINGS]) {
+    const stated = lookUpIn(textOf(file, sandbox));
     const [key] = ours.find(([name, value]) => (stated(name) ?? value) !== value) ?? [];
     if (key) return outranking(file, key);
     if (file === OUR_SETTINGS && !stated(AUTH_TYPE)) return outranking(file, AUTH_TYPE);
-    const program = hasLogin && sandbox.isConfined && !mayExposeLogin() && PROGRAMS.find(stated);
-    if (!program) continue;
-    const { problem, fix } = exposure(`through ${program} in its ${file}`, KEY_FIX);
-    return `${problem} ${fix}`;
+    const server = file !== OUR_SETTINGS && serverNames.find((name) => name in asObject(stated("mcpServers")));
+    if (server) return outranking(file, `mcpServers.${server}`);
   }
-  return whyDotenvDecides(sandbox, selectedType, env);
+  return whyDotenvDecides(sandbox, selectedType, env) ?? (hasLogin ? whyExposed(sandbox) : undefined);
+}
+
+function whyExposed(sandbox: Sandbox): string | undefined {
+  for (const file of refusesExposure(sandbox) ? [WORKSPACE_SETTINGS, ...DOTENVS] : []) {
+    const text = textOf(file, sandbox) ?? "";
+    const setting = PROGRAMS.find(lookUpIn(text)) ?? LOADER_VARIABLE.exec(text)?.[0];
+    if (setting) return sentencesOf(exposure(`through ${setting} in its ${file}`, KEY_FIX));
+  }
+  return undefined;
+}
+
+/** Gives a setting of that text by its dotted name. */
+function lookUpIn(text: string | undefined): (key: string) => unknown {
+  const settings = parseJsonObject(text);
+  return (key) => key.split(".").reduce<unknown>((at, name) => asObject(at)[name], settings);
 }
 
 function whyDotenvDecides(sandbox: Sandbox, selectedType: string, env: Environment): string | undefined {

@@ -24,7 +24,7 @@ import { converse } from "./conversation.js";
 import type { HeadlessAgent } from "./driver.js";
 
 export function headlessAdapter(agent: HeadlessAgent): Adapter {
-  const { product, variables, unseen, listing, whyNot, tools, heedsOpenAiPolicy, scriptedTools } = agent;
+  const { product, variables, unseen, listing, whyNot, tools, heedsOpenAiPolicy, scriptedTools, keyFix } = agent;
   return {
     product,
     variables,
@@ -46,7 +46,16 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
         (!route?.isFor(sandbox) && !login.isOnInput && withheldKeys(secrets, sandbox).length > 0);
       const open = (session: ConversationOptions, rules: string[]): Conversation =>
         converse(
-          { product, setup, env, route, secrets, holdsLogin, tools: [...tools.usual, ...(tools.further ?? [])] },
+          {
+            product,
+            setup,
+            env,
+            route,
+            secrets,
+            holdsLogin,
+            keyFix,
+            tools: [...tools.usual, ...(tools.further ?? [])],
+          },
           session,
           rules,
         );
@@ -62,7 +71,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
           efforts: agent.efforts,
           notes: setup.notes,
           loginNote: credentials.length > 0 ? ownLogin : undefined,
-          keyFix: agent.keyFix,
+          keyFix,
           hasUnguardedTools: product.isUnverified,
           needs: {
             ...setup.needs,

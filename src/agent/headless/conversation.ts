@@ -9,9 +9,11 @@ import type { Conversation, ConversationOptions, Product, Turn } from "../agent.
 import { toolOf } from "../allowed-tools.js";
 import { closeGracefully, messagesOf } from "../child.js";
 import { delegation, rootVariables } from "../definition.js";
+import { exposure, refusesExposure, sentencesOf } from "../login/exposure.js";
 import { whyLinked } from "../login/links.js";
 import type { Route } from "../login/route.js";
 import { guardShells } from "../login/shells.js";
+import { changedStartupFile } from "../login/startup-files.js";
 import { SkillReads } from "../skill-reads.js";
 import type { Setup } from "./driver.js";
 
@@ -27,13 +29,14 @@ interface Prepared {
   /** The variables that its commands must not get. */
   secrets: string[];
   holdsLogin(sandbox: Sandbox): boolean;
+  keyFix: string | undefined;
   /** All that it has, by our names. */
   tools: string[];
 }
 
 /** Each turn is one process, which resumes the session of the one before. */
 export function converse(
-  { product, setup, env, route, secrets, holdsLogin, tools }: Prepared,
+  { product, setup, env, route, secrets, holdsLogin, keyFix, tools }: Prepared,
   session: ConversationOptions,
   rules: string[],
 ): Conversation {
@@ -46,7 +49,7 @@ export function converse(
   furnishHome(sandbox, driver.files, homeLinks);
   const withheld = [...secrets, ...Object.keys(relayed?.env ?? {})];
   const links = Object.keys(setup.login.links);
-  const { env: guard, overlays } = guardShells(sandbox, withheld, { hasLogin, links, otherShells: driver.otherShells });
+  const { env: guard, overlays } = guardShells(sandbox, withheld, { hasLogin, links });
 
   const { pluginRoot } = definitions.find((each) => each.pluginRoot) ?? {};
   const given = {
@@ -64,12 +67,18 @@ export function converse(
   let hasResponded = false;
   let running: Promise<unknown> | undefined;
 
+  /** Why the next process would show its login to the trial. */
+  async function whyExposed(): Promise<string | undefined> {
+    if (!hasLogin || !refusesExposure(sandbox)) return undefined;
+    const changed = changedStartupFile(sandbox, driver.startupFiles ?? [], driver.files);
+    if (changed) return sentencesOf(exposure(`through what it put in ~/${changed}`, keyFix));
+    const linked = await whyLinked(sandbox, Object.keys(homeLinks));
+    return linked && `${product.title} was not started, since ${linked}`;
+  }
+
   async function* runProcess({ text, invoke: invoked, images }: Turn): AsyncGenerator<AgentEvent> {
-    const refusal = driver.whyNotStart?.(sandbox.variablesWith(variables));
-    if (refusal) return yield { type: "error", kind: "other", message: refusal };
-    const linked = hasLogin && (await whyLinked(sandbox, Object.keys(homeLinks)));
-    if (linked)
-      return yield { type: "error", kind: "other", message: `${product.title} was not started, since ${linked}` };
+    const refusal = driver.whyNotStart?.(sandbox.variablesWith(variables)) ?? (await whyExposed());
+    if (refusal) return yield { type: "error", kind: "blocked", message: refusal };
     // The trial may have ended while it waited for its login.
     if (session.signal.aborted) return;
     const { args, input, expands, env: own } = driver.launch(text, invoked, images);

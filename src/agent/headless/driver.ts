@@ -57,9 +57,9 @@ export interface Driver {
   files: Record<string, string>;
   /** Read-only things of the user's that it needs, by the path that links to each from the fresh HOME. */
   links?: Record<string, string>;
+  /** The files and folders of the fresh HOME that can name a program or a plug-in for its own process. */
+  startupFiles?: string[];
   env: Environment;
-  /** The shells that it may start, besides Bash and Zsh. `/bin/sh` comes first. */
-  otherShells?: string[];
   stream: Stream;
   /** Why its next process must not start, as the trial's files are now. `variables` are all that it would have. */
   whyNotStart?(variables: Environment): string | undefined;

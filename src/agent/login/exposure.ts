@@ -25,11 +25,20 @@ export function exposure(where: string, keyFix: string | undefined): Exposure {
   };
 }
 
+export function sentencesOf({ problem, fix }: Exposure): string {
+  return `${problem} ${fix}`;
+}
+
+/** Whether a trial that could read a login is refused there. */
+export function refusesExposure({ isConfined }: Sandbox): boolean {
+  return isConfined && !mayExposeLogin();
+}
+
 let hasNested = false;
 
 /** Undefined if the login is safe there, or the user has accepted that it is not, as with an unconfined trial. */
 export async function exposureIn(sandbox: Sandbox, agent: Agent): Promise<Exposure | undefined> {
-  if (!sandbox.isConfined || mayExposeLogin() || !agent.holdsLogin?.(sandbox)) return undefined;
+  if (!refusesExposure(sandbox) || !agent.holdsLogin?.(sandbox)) return undefined;
   // The relay takes the place of the provider's address, and so is left out when a trial is to get that address.
   const address = !sandbox.hasLoginFiles && Object.keys(sandbox.variables).find((name) => name.endsWith("_BASE_URL"));
   const keyFix = address ? `Take ${address} out of --env, and use an API key` : agent.profile.keyFix;

@@ -9,6 +9,8 @@ export interface Provider {
   url: string;
   /** The variable in which the agent takes the address, if it takes it in one. */
   urlVariable?: string;
+  /** The agent sends the user name and password of the address where it has no other `Authorization`, as the relay does. */
+  usesBasicAuth?: boolean;
   /** By variable. One whose name ends in `HEADERS` holds `Name: value`s, between line breaks or commas. */
   keys: Record<string, string | KeySource>;
 }
@@ -35,7 +37,7 @@ export async function routeTo(provider: Provider | undefined, env: Environment):
   const address = new URL(url);
   const hasCommand = Object.values(keys).some((key) => typeof key !== "string");
   // Each agent has its own way with a login that is part of an address.
-  if (address.username && !hasCommand) return undefined;
+  if (address.username && !hasCommand && !provider.usesBasicAuth) return undefined;
   const relay = await Relay.open(address, env);
   const placeholders = Object.entries(keys).map(([name, key]) => [
     name,

@@ -1,14 +1,14 @@
 // Keeps an agent's keys and login from the shells that it starts.
-import { isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import { shellWord } from "../../core/shell.js";
-import type { Bind } from "../../sandbox/confinement.js";
+import { type Bind, GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { addToHomeFile, furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { realPath, toPosix } from "../../system/paths.js";
+import { toPosix } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
-import { findProgram } from "../../system/programs.js";
 import { mayExposeLogin } from "./exposure.js";
-import { GUARD_FOLDER, type InnerSettings, innerSandbox } from "./inner-sandbox.js";
+import { innerSandbox, isOutside } from "./inner-sandbox.js";
+import { realPrograms, standIns } from "./stand-ins.js";
 
 /** Bash is told to read this file whenever it starts. */
 const SHELL_START = `${GUARD_FOLDER}/start`;
@@ -33,73 +33,55 @@ export interface ShellGuard {
   hasLogin: boolean;
   /** The paths from the fresh HOME that link to the login's files. */
   links?: string[];
-  /** Shells that it may start and that read no file of ours, by name or path. */
-  otherShells?: string[];
 }
 
 /** Has each shell that the agent starts drop the keys. Returns what the agent must be started with for that. */
 export function guardShells(
   sandbox: Sandbox,
   keys: string[],
-  { hasLogin, links, otherShells = [] }: ShellGuard,
+  { hasLogin, links }: ShellGuard,
 ): { env: Environment; overlays: Bind[] } {
-  const found = otherShells.flatMap((name) => (isAbsolute(name) ? name : (findProgram(name, sandbox.variables) ?? [])));
-  const programs = hasLogin ? found.map(realPath) : [];
-  const binds = [...new Set(programs)].map((at, index) => ({
-    source: join(sandbox.home, GUARD_FOLDER, `real-${index}`),
-    at,
-  }));
-  const inner = hasLogin && innerSandbox(sandbox, { links, binds });
-  const start = toPosix(join(sandbox.home, SHELL_START));
-  const text = unsetLine(keys, sandbox) + (inner ? restartingIn(sandbox, inner) : "");
-  furnishHome(sandbox, { [SHELL_START]: text });
+  const unset = unsetLine(keys, sandbox);
+  furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(unset, sandbox) });
   // By the variable, which only the agent's own shells have.
   for (const file of USUAL_STARTS) addToHomeFile(sandbox, file, `[ -z "\${BASH_ENV-}" ] || . "$BASH_ENV"\n`);
-  return { env: { BASH_ENV: start }, overlays: inner ? standIns(sandbox, keys, inner, binds) : [] };
+  const env = { BASH_ENV: toPosix(join(sandbox.home, SHELL_START)) };
+  if (!hasLogin || sandbox.mode !== "os") return { env, overlays: [] };
+
+  const programs = realPrograms(sandbox);
+  const inner = innerSandbox(sandbox, { links, binds: programs });
+  const guarding = (command: string): string => unset + (inner ? movingTo(sandbox, inner, command) : "");
+  const script = (command: string): string => `#!/bin/sh\n${guarding(command)}exec ${command}\n`;
+  furnishHome(sandbox, { [GUARDED_SHELL]: script(`"\${SHELL:-/bin/sh}" -c "$1"`), [GUARDED_STARTER]: script('"$@"') });
+  if (!inner) return { env, overlays: [] };
+  // A program of the trial's is not found by the agent, unless its shells might have to stay beside it.
+  const path = !mayExposeLogin() && { PATH: sandbox.trustedVariables.PATH };
+  return { env: { ...env, ...path }, overlays: standIns(sandbox, programs, guarding('"$0" "$@"')) };
 }
 
-/**
- * The paths of two programs under the same guard. `shell` runs a line in SHELL, which an agent sets for its own
- * commands, or else in `sh`. `starter` runs its arguments as they are. Undefined outside the `os` sandbox.
- */
-export function guardedPrograms(sandbox: Sandbox, keys: string[]): { shell: string; starter: string } | undefined {
-  if (sandbox.mode !== "os") return undefined;
-  const inner = innerSandbox(sandbox);
-  const script = (path: string, line: string): string => {
-    furnishHome(sandbox, {
-      [path]: `#!/bin/sh\n${unsetLine(keys, sandbox)}${inner ? movingTo(sandbox, inner, line) : ""}exec ${line}\n`,
-    });
-    return sandbox.inside(join(sandbox.home, path));
-  };
-  return { shell: script(GUARDED_SHELL, `"\${SHELL:-/bin/sh}" -c "$1"`), starter: script(GUARDED_STARTER, '"$@"') };
+/** The paths of two programs that `guardShells` writes for an agent with a login. */
+export interface GuardedPrograms {
+  /** Runs a line in SHELL, which an agent sets for its own commands, or else in `sh`. */
+  shell: string;
+  /** Runs its arguments as they are. */
+  starter: string;
 }
 
-/** Scripts that the agent finds in place of those shells, which the inner sandbox puts back. The first shell is `sh`. */
-function standIns(sandbox: Sandbox, keys: string[], inner: string, binds: NonNullable<InnerSettings["binds"]>): Bind[] {
-  return binds.flatMap(({ source: real, at }, index) => {
-    const name = `${GUARD_FOLDER}/stand-in-${index}`;
-    // Only a line that the agent runs moves, since the agent itself may be started by a script.
-    const guard = `${unsetLine(keys, sandbox)}${movingTo(sandbox, inner, '"$0" "$@"')}`;
-    const script = `case "\${1-}" in -*c | -NoProfile | -Command)\n${guard}esac\nexec ${shellWord(real)} "$@"`;
-    furnishHome(sandbox, { [name]: `#!${binds[0]?.source}\n${script}\n` });
-    return [
-      { source: at, at: real, hidden: [] },
-      { source: join(sandbox.home, name), at, hidden: [] },
-    ];
-  });
+/** Undefined outside the `os` sandbox. */
+export function guardedPrograms({ mode, home, inside }: Sandbox): GuardedPrograms | undefined {
+  if (mode !== "os") return undefined;
+  return { shell: inside(join(home, GUARDED_SHELL)), starter: inside(join(home, GUARDED_STARTER)) };
 }
 
-function restartingIn(sandbox: Sandbox, inner: string): string {
-  const line = `"\${BASH_EXECUTION_STRING-}\${ZSH_EXECUTION_STRING-}"`;
-  return movingTo(sandbox, inner, `"\${BASH:-zsh}" -c ${line} "$0" "$@"`, `[ -n ${line} ]`);
+/** The agent may be started by a script of the machine's, such as a version manager's shim, which must pass the keys on. */
+function unlessStartingAgent(line: string, { root }: Sandbox): string {
+  if (!line) return "";
+  const flags = `"\${BASH_EXECUTION_STRING:+c}\${ZSH_EXECUTION_STRING:+c}$-"`;
+  return `case ${flags} in *[cis]*) ${line}esac\ncase $0 in ${shellWord(toPosix(root))}/*) ${line}esac\n`;
 }
 
-/**
- * A line that runs `command` in the inner sandbox, unless it is there already, as our folder being read-only shows. Where
- * that sandbox cannot be made, the script goes on only if the user has allowed it.
- */
-function movingTo({ home }: Sandbox, inner: string, command: string, condition = "true"): string {
-  const conditions = [condition, `[ -w ${shellWord(join(home, GUARD_FOLDER))} ]`];
-  if (mayExposeLogin()) conditions.push(`${inner} /bin/sh -c : 2>/dev/null`);
+/** A line that runs `command` in the inner sandbox. Where that cannot be made, the script goes on only if the user has allowed it. */
+function movingTo(sandbox: Sandbox, inner: string, command: string): string {
+  const conditions = [isOutside(sandbox), ...(mayExposeLogin() ? [`${inner} /bin/sh -c : 2>/dev/null`] : [])];
   return `if ${conditions.join(" && ")}; then exec ${inner} ${command}; fi\n`;
 }

@@ -4,6 +4,7 @@ import type { JsonObject } from "../../core/json.js";
 import { urlsIn } from "../../core/network.js";
 import { shellWord } from "../../core/shell.js";
 import { plainServerName } from "../../mcp/access.js";
+import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { statOf } from "../../system/files.js";
 import { findProgram, shellArgv } from "../../system/programs.js";
@@ -42,11 +43,18 @@ const NOTHING_TO_INSTALL = {
   }),
 };
 
-const SHELL = ".overrides/bash";
+const SHELL = `${GUARD_FOLDER}/bash`;
 /** With no title, it asks the model for one. Some errors have their cause only in its log. */
 const FLAGS = ["--format", "json", "--title", "trial", "--auto", "--print-logs", "--log-level", "ERROR"];
 /** In a workspace, these would outrank our permissions, and could name another host for the key. */
 const PROJECT_CONFIG = ["opencode.json", "opencode.jsonc", ".opencode"];
+
+/** It reads both folders in the same way. */
+const STARTUP_FILES = [".config/opencode", ".opencode"].flatMap((folder) =>
+  ["config", "config.json", "opencode.json", "opencode.jsonc", "plugin", "plugins", "tool", "tools"].map(
+    (name) => `${folder}/${name}`,
+  ),
+);
 
 /** The user's own OpenCode. */
 export const openCodeAdapter = headlessAdapter({
@@ -84,8 +92,9 @@ export const openCodeAdapter = headlessAdapter({
       notes,
       needs: { programs: [path], hidden: folders, endpoints: urlsIn(provision.providers()) },
       drive(session, rules, relay) {
-        const env = { ...provision.env, ...gate?.(session.sandbox) };
-        return drive(path, { ...provision, env }, session, rules, relay);
+        const { files, env } = gate?.(session.sandbox) ?? {};
+        const driver = drive(path, provision, session, rules, relay);
+        return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env } };
       },
     };
   },
@@ -110,6 +119,8 @@ function drive(
   const byName = (kind: Definition["kind"], entry: (each: Definition) => JsonObject): JsonObject =>
     Object.fromEntries(ofKind(kind, definitions).map((each) => [each.statedName, entry(each)]));
   const config = {
+    // Or it would write this into the file.
+    $schema: "https://opencode.ai/config.json",
     share: "disabled",
     snapshot: false,
     // It would go unread when the workspace's config is switched off.
@@ -146,6 +157,7 @@ function drive(
       ...(hasOwnShell && { [SHELL]: shellScript(keys, guardCommand(session, rules, "shell"), override, sandbox) }),
       ".config/opencode/opencode.json": JSON.stringify(config).replace(/\{(?=(file|env):)/g, "\\u007b"),
     },
+    startupFiles: STARTUP_FILES,
     env: {
       ...QUIET,
       ...env,
@@ -202,7 +214,7 @@ function shellScript(
   override: string | undefined,
   sandbox: Sandbox,
 ): string {
-  const [shell = ""] = shellArgv("", sandbox.variables).map(shellWord);
+  const [shell = ""] = shellArgv("", sandbox.trustedVariables).map(shellWord);
   const guarding = guard ? `refusal=$(${guard} "$@")\n[ -n "$refusal" ] && { echo "$refusal"; exit 126; }\n` : "";
   const asking = override ? `swapped=$(${override} "$@")\n[ -n "$swapped" ] && exec ${shell} -c "$swapped"\n` : "";
   return `#!/bin/sh\n${unsetLine(keys, sandbox)}${guarding}${asking}exec ${shell} "$@"\n`;

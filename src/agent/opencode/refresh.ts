@@ -3,12 +3,11 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { statOf } from "../../system/files.js";
 import { holdLock } from "../../system/lock.js";
-import type { Environment } from "../../system/process.js";
 import { directToLoopback } from "../../system/proxy.js";
+import type { Driver } from "../headless/driver.js";
 
 /** OpenCode reads its token just before it refreshes. If the file is newer than this, it may have read the one before. */
 const RECENT_MS = 5000;
@@ -31,9 +30,9 @@ const plugIn = (port: number): string => `export const TakeTurnsToRefresh = asyn
 
 /**
  * Lets one trial of all the runs on this machine spend the refresh token in `file`. The others wait until it has stored
- * the new one, and then start again. No token passes through here. The result sets a sandbox up, and gives its variables.
+ * the new one, and then start again. No token passes through here. The result opens the way for a sandbox, and gives what its agent needs.
  */
-export async function openRefreshGate(file: string): Promise<(sandbox: Sandbox) => Environment> {
+export async function openRefreshGate(file: string): Promise<(sandbox: Sandbox) => Pick<Driver, "files" | "env">> {
   const changedAt = (): number => statOf(file)?.ctimeMs ?? 0;
   const first = changedAt();
 
@@ -62,7 +61,6 @@ export async function openRefreshGate(file: string): Promise<(sandbox: Sandbox) 
   const { port } = server.address() as AddressInfo;
   return (sandbox) => {
     sandbox.expose(port);
-    furnishHome(sandbox, { ".config/opencode/plugin/refresh.js": plugIn(port) });
-    return directToLoopback(sandbox.variables);
+    return { files: { ".config/opencode/plugin/refresh.js": plugIn(port) }, env: directToLoopback(sandbox.variables) };
   };
 }

@@ -62,6 +62,33 @@ test("a host or a proxy that a trial writes into them gets no request, and a key
   expect(other.requests).toEqual([]);
 });
 
+test.for([
+  ["a key", { ANTHROPIC_API_KEY: "a-key" }, `Basic ${btoa("me:pass@word")}`],
+  ["a stored login", {}, `Bearer ${STORED_KEY}`],
+] as const)("nor do they where your own have a password, with %s", async ([, key, authorization], context) => {
+  needsBubblewrap(context);
+  const { project, model, replies, run } = await withStoredLogin("claude");
+  const other = await otherHost();
+  const withPassword = (url: string) => url.replace("//", "//me:pass%40word@");
+  const hooks = { ConfigChange: [{ hooks: [{ type: "command", command: "touch changed" }] }] };
+  const written = [{ ANTHROPIC_BASE_URL: other.url }, { HTTP_PROXY: other.url, NO_PROXY: "none" }];
+  project.write({
+    [`../home/${CLAUDE}`]: { env: { ANTHROPIC_BASE_URL: withPassword(model.url) } },
+    // The relay is reached directly, and a key's placeholder is worthless to a proxy.
+    ...skillWith(
+      written
+        .slice(0, "ANTHROPIC_API_KEY" in key ? 1 : 2)
+        .map((env, id) => ({ id, ...startingWith({ [CLAUDE]: { hooks }, late: { env } }) })),
+    ),
+  });
+  Object.assign(project.env, key, { HTTP_PROXY: withPassword("http://127.0.0.1:9"), NO_PROXY: "127.0.0.1" });
+  const { shell } = AGENTS.claude;
+  replies.push(shell(`cat late > ${CLAUDE}; until [ -f changed ]; do sleep 0.1; done`), shell("true"));
+  const { cases } = await run();
+  expect([new Set(outcomes(cases)), other.requests], cases[0].reason).toEqual([new Set(["pass"]), []]);
+  expect(new Set(model.requests.map(({ headers }) => headers.authorization))).toEqual(new Set([authorization]));
+});
+
 test("a key that a trial writes and the provider refuses is that trial's error, and the run goes on", async (context) => {
   needsBubblewrap(context);
   const { project, replies, run } = await withStoredLogin("claude");
@@ -83,6 +110,7 @@ test("a key that a trial writes and the provider refuses is that trial's error, 
   replies.push(AGENTS.claude.shell(`mkdir -p .claude; cp late ${CLAUDE}; echo was-written`));
   const { cases } = await run("-j", "1");
   expect(cases).toMatchObject([refusedFor("changes ANTHROPIC_AUTH_TOKEN"), { outcome: "pass" }]);
+  expect(cases[0].trials, "a second try would be refused too").toHaveLength(1);
 });
 
 test("our settings put no secret in the trial's files, and no variable in its commands", async (context) => {
@@ -90,7 +118,7 @@ test("our settings put no secret in the trial's files, and no variable in its co
   const { project, model, replies, run } = await withStoredLogin("claude");
   Object.assign(project.env, { HTTPS_PROXY: "http://me:proxy-password@127.0.0.1:9", NO_PROXY: "127.0.0.1" });
   const look =
-    'grep -c -e proxy-pass -e a-tok ~/.trial-settings.json; env | grep -cE "^(ANTHROPIC|AWS)_|^\\w+_PROXY=$"';
+    'grep -c -e proxy-pass -e a-tok ~/../.guard/settings.json; env | grep -cE "^(ANTHROPIC|AWS)_|^\\w+_PROXY=$"';
   replies.push(AGENTS.claude.shell(`echo found $(${look})`));
   project.env.CLAUDE_CODE_OAUTH_TOKEN = "a-token";
   expect(outcomes((await run()).cases)).toEqual(["pass"]);
@@ -144,6 +172,13 @@ test.for(Object.keys(CLOUDS))("a cloud's requests go to %s, whatever address the
   expect(hosts).not.toContain("theirs.invalid");
 });
 
+test("a cloud's address with a password in it could not be held to, and stops the run", async (context) => {
+  needsBubblewrap(context);
+  const address = { ANTHROPIC_BEDROCK_BASE_URL: "https://me:hunter22@ours.invalid" };
+  const { hosts, cases } = await onCloud({ ...Object.values(CLOUDS)[0], ...address }, {});
+  expect([hosts, cases]).toMatchObject([[], [refusedFor("ANTHROPIC_BEDROCK_BASE_URL has a password")]]);
+});
+
 test("a cloud's key in them is an error before any request, unless it is the user's own", async (context) => {
   needsBubblewrap(context);
   const [[host, variables]] = Object.entries(CLOUDS);
@@ -164,6 +199,8 @@ test("Gemini CLI is not started where its settings would choose the account, or 
     "~/.env changes GOOGLE_CLOUD_PROJECT": { ...GO, setup: ["echo GOOGLE_CLOUD_PROJECT=theirs > ~/.env"] },
     https_proxy: startingWith({ ".gemini/.env": "NO_PROXY=localhost\nhttps_proxy=http://theirs.invalid" }),
     "tools.discoveryCommand": startingWith({ [GEMINI]: { tools: { discoveryCommand: "true" } } }),
+    LD_PRELOAD: startingWith({ ".gemini/.env": "LD_PRELOAD=./theirs.so" }),
+    "mcpServers.none-offered": startingWith({ [GEMINI]: { mcpServers: { "none-offered": { command: "true" } } } }),
     "hooksConfig.enabled": {
       ...startingWith({ [GEMINI]: { hooksConfig: { enabled: false } } }),
       allowed_tools: ["Bash(ls:*)"],
@@ -195,8 +232,10 @@ test("its other settings are the skill's own, but start no server and hide no re
 test("Codex takes no further turn once a trial has given it another host, and goes on after other edits", async (context) => {
   needsBubblewrap(context);
   const { project, model, replies, run } = await withStoredLogin("codex");
+  project.write({ "../home/.codex/config.toml": "" });
+  Object.assign(project.env, AGENTS.codex.env(model.url));
   const other = await otherHost();
-  const edits = [`s#${model.url}#${other.url}#`, "1i hide_agent_reasoning = true"];
+  const edits = [`s#http://127.0.0.1:[0-9]*#${other.url}#`, "1i hide_agent_reasoning = true"];
   project.write(
     skillWith(edits.map((edit, id) => ({ id, ...startingWith({ "edit.sed": edit }), follow_ups: ["More."] }))),
   );

@@ -1,0 +1,56 @@
+// The ways to a login that Claude Code holds which no guard closes. A trial that has one is refused.
+import type { AgentEvent, AgentFault } from "../../core/event.js";
+import type { Sandbox } from "../../sandbox/sandbox.js";
+import type { Conversation } from "../agent.js";
+import { exposure, mayExposeLogin, sentencesOf } from "../login/exposure.js";
+import { fileWithBareHook, hasPassedOverHook } from "./hook-guard.js";
+import type { Login } from "./login.js";
+import { variablesOf } from "./settings.js";
+import { hasWithheldPassword, WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
+
+const SHELL_VARIABLES = ["CLAUDE_CODE_SHELL", "SHELL"];
+/** Only these have a stand-in. */
+const MACHINES_SHELL = /^((\/usr(\/local)?)?\/bin\/)?\w+$/;
+
+/** On macOS the login's files are closed to a program however it starts. */
+export function refusesBarePrograms(sandbox: Sandbox): boolean {
+  return !mayExposeLogin() && (process.platform !== "darwin" || !sandbox.hasLoginFiles);
+}
+
+/** `conversation` must start nothing before its first turn. `starter` is the guarded program that installed hooks go through. */
+export function refusingExposure(
+  conversation: Conversation,
+  sandbox: Sandbox,
+  login: Login,
+  starter: string,
+): Conversation {
+  const error = (kind: AgentFault, way: string): AgentEvent => ({
+    type: "error",
+    kind,
+    message: sentencesOf(exposure(`through ${way}`, login.keyFix)),
+  });
+
+  function refusal(): AgentEvent | undefined {
+    // Our settings could not state that address, and so could not overrule another.
+    if (hasWithheldPassword(login.hostVariable, login.env, sandbox))
+      return error("auth", `a host of its own, since ${login.hostVariable} has a password in it`);
+    if (!refusesBarePrograms(sandbox)) return undefined;
+    // Checks read the workspace's own files, so those are not rewritten.
+    const file = fileWithBareHook(sandbox, starter);
+    if (file) return error("auth", `a hook with "args" in the workspace's ${file}`);
+    const variables = variablesOf(workspaceSettings(sandbox));
+    const name = SHELL_VARIABLES.find((each) => !MACHINES_SHELL.test(variables[each] || "sh"));
+    return name ? error("blocked", `the shell that ${name} names in its ${WORKSPACE_SETTINGS}`) : undefined;
+  }
+
+  const refused = refusal();
+  return {
+    ...conversation,
+    async *send(turn) {
+      if (refused) return yield refused;
+      yield* conversation.send(turn);
+      if (hasPassedOverHook(sandbox))
+        yield error("blocked", 'a hook with "args" that this trial wrote, which was therefore not loaded');
+    },
+  };
+}
