@@ -1,9 +1,9 @@
 // One repository for every agent, and the scripted model that plays its cases.
 
-import { workspaceOf } from "../../support/agents.js";
-import { serverScript } from "../../support/mcp.js";
-import { says, skillFile } from "../../support/project.js";
-import type { ModelRequest, Reply } from "../../support/scripted-model.js";
+import { workspaceOf } from "../../../support/agents.js";
+import { serverScript } from "../../../support/mcp.js";
+import { says, skillFile } from "../../../support/project.js";
+import type { ModelRequest, Reply } from "../../../support/scripted-model.js";
 
 const called = (tool: string, more = {}) => ({ type: "tool_use_called", tool, ...more });
 const absent = (path: string) => ({ type: "file_state", path, state: "absent" });

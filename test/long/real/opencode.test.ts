@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../support/agents.js";
-import { needsBubblewrap } from "../support/programs.js";
-import { createProject, says, skillWith } from "../support/project.js";
+import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, says, skillWith } from "../../support/project.js";
 
 const { shell } = AGENTS.opencode;
 const ownServer = (url: string, m = {}) => ({

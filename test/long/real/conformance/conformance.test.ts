@@ -3,9 +3,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { AGENTS, runOn, useAgents, workspaceOf } from "../../support/agents.js";
-import { CHECKOUT, needsBubblewrap } from "../../support/programs.js";
-import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import { AGENTS, runOn, useAgents, workspaceOf } from "../../../support/agents.js";
+import { CHECKOUT, needsBubblewrap } from "../../../support/programs.js";
+import { createProject, outcomes, says, skillWith } from "../../../support/project.js";
 import { markersIn, play, REPOSITORY } from "./suite.js";
 
 const DOCS = join(CHECKOUT, "docs/reference/agents.md");

@@ -4,9 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
-import { CHECKOUT, CLI, needs, systemProgram } from "../support/programs.js";
-import { agentScript, createProject, judgeScript, type Project, says, skillFile } from "../support/project.js";
-import { runInTerminal } from "../support/terminal.js";
+import { CHECKOUT, CLI, needs, systemProgram } from "../../support/programs.js";
+import { agentScript, createProject, judgeScript, type Project, says, skillFile } from "../../support/project.js";
+import { runInTerminal } from "../../support/terminal.js";
 
 const read = (path: string) => readFileSync(join(CHECKOUT, path), "utf8");
 const blocks = (page: string, language: string) =>

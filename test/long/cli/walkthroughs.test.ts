@@ -4,8 +4,8 @@ import { cpSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
-import { BUNDLED_CLI, CHECKOUT, CLI, systemProgram } from "../support/programs.js";
-import { createProject, judgeScript } from "../support/project.js";
+import { BUNDLED_CLI, CHECKOUT, CLI, systemProgram } from "../../support/programs.js";
+import { createProject, judgeScript } from "../../support/project.js";
 
 const GUIDES =
   "write-cases debug-a-failure triggers lift what-a-trial-gets plug-ins coming-from-skill-creator coming-from-plugin-eval coming-from-waza coming-from-promptfoo";
