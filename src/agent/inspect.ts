@@ -5,6 +5,7 @@ import type { AgentSetting } from "./agent.js";
 
 /** Asks an agent's program something that costs nothing, such as its version, from a fresh HOME. */
 export function inspect({ env, root }: AgentSetting, argv: string[], variables: Environment = {}): Promise<Finished> {
-  const policy = createPolicy({ mode: "dir", parent: defaultParent(root), env, variables: [], hidden: [] });
+  const settings = { mode: "dir", parent: defaultParent(root), env, variables: [], hidden: [] };
+  const policy = createPolicy(settings, { programs: argv.slice(0, 1) });
   return withSandbox(policy, (sandbox) => finish(sandbox.start(argv, variables), { timeoutMs: 30_000 }));
 }

@@ -1,4 +1,4 @@
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { lineage, realPath } from "../system/paths.js";
 
 /** What a confined program may do with the machine's files. Anything not named is read-only. */
@@ -35,10 +35,10 @@ export function mergeAccess(...parts: Partial<Access>[]): Access {
 export function orderRules(access: Access): Rule[] {
   const modes = new Map<string, Mode>();
   for (const mode of ["readable", "hidden", "scratch", "writable"] as const) {
-    for (const path of access[mode]) {
+    for (const path of access[mode].map((each) => resolve(each))) {
       modes.set(realPath(path), mode);
-      // A program is also reached by the link that names it.
-      if (mode === "readable") modes.set(path, mode);
+      // It is also reached by the way that names it, which may go through links.
+      if (mode !== "hidden" && path !== realPath(path)) modes.set(path, "readable");
     }
   }
   const inherited = (path: string): Mode =>

@@ -1,4 +1,3 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { statOf } from "../system/files.js";
 import { realPath } from "../system/paths.js";
@@ -52,8 +51,9 @@ function mount({ path, mode }: Rule): string[] {
   if (mode !== "readable") {
     return statOf(path)?.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
   }
-  // A script that is run through a link finds its modules from where it really is.
-  return lstatSync(path).isSymbolicLink() ? ["--symlink", realPath(path), path] : ["--ro-bind", path, path];
+  // With one mount for each file, a mask holds by every name, and a program finds its parts from where it really is.
+  const real = realPath(path);
+  return real === path ? ["--ro-bind", path, path] : ["--symlink", real, path];
 }
 
 function bind({ source, at = source, hidden }: Bind): string[] {

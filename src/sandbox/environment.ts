@@ -31,6 +31,9 @@ export function inheritedVariables(env: Environment): Record<string, string> {
   return { ...pickVariables(env, INHERITED), PATH: searchPath(env).join(delimiter) };
 }
 
+/** What every fresh HOME starts with. Git would take a name from the account, and refuses to commit where that has none. */
+export const HOME_FILES = { ".gitconfig": "[user]\n\tname = Trial\n" };
+
 /** The variables that make a private folder a fresh account. */
 export function privateVariables({ root, home, tmp }: Folders): Record<string, string> {
   return {

@@ -16,7 +16,7 @@ import type { Folders } from "./confinement.js";
 import { clearWay } from "./restore.js";
 import type { Sandbox } from "./sandbox.js";
 
-/** Writes files and links into the fresh HOME, by path from it. Text that starts with `#!` is made executable. */
+/** Writes files and links, by path from the fresh HOME. Text that starts with `#!` is made executable. */
 export function furnishHome(sandbox: Sandbox, files: Record<string, string>, links: Record<string, string> = {}): void {
   const place = (path: string): string => clearWay(sandbox, join(sandbox.home, path));
   for (const [path, text] of Object.entries(files)) {

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { homedir, tmpdir, userInfo } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { PlugIn } from "../config/plug-ins.js";
 import { UserError } from "../core/errors.js";
 import { oneLine } from "../core/text.js";
@@ -8,13 +8,15 @@ import type { SandboxMode } from "../core/trial.js";
 import { isDirectory } from "../system/files.js";
 import { isInside, realPath } from "../system/paths.js";
 import { type Environment, finish } from "../system/process.js";
-import { findProgram, pickVariables } from "../system/programs.js";
+import { findProgram, pickVariables, searchPath } from "../system/programs.js";
 import { type Access, mergeAccess } from "./access.js";
 import type { Confinement } from "./confinement.js";
 import { CONFINEMENT, driverFor } from "./driver.js";
 import { CERTIFICATE_VARIABLES, trialVariables } from "./environment.js";
 import { type SandboxPolicy, withSandbox } from "./sandbox.js";
 import { installationOf, toolchainPaths } from "./toolchains.js";
+import { versionFiles } from "./versions.js";
+import { wrappedBy } from "./wrappers.js";
 
 export interface SandboxSettings {
   mode: SandboxMode;
@@ -48,10 +50,15 @@ export function createPolicy(settings: SandboxSettings, needs: Needs = {}): Sand
   const { mode, parent, env } = settings;
   const variables = trialVariables(env, settings.variables);
   const driver = driverFor(mode, settings.plugIns);
+  // A script of the repository's does not get to say what else is shown.
+  const onPath = (needs.programs ?? []).filter((program) => searchPath(env).includes(dirname(program)));
+  const wrapped = onPath.flatMap((program) => wrappedBy(program));
+  const links = Object.fromEntries(wrapped.flatMap(({ path, fromHome }) => (fromHome ? [[fromHome, path]] : [])));
   const policyWith = (access: Access): SandboxPolicy => ({
     mode,
     parent,
     env: variables,
+    home: { files: versionFiles(env), links },
     hidden: access.hidden,
     logins: mode === "os" ? (needs.logins ?? []).map(realPath) : [],
     canBind: driver.canBind ?? false,
@@ -65,7 +72,7 @@ export function createPolicy(settings: SandboxSettings, needs: Needs = {}): Sand
   const hidden = [...homeFolders(), parent, ...settings.hidden, ...(CONFINEMENT?.sharedFolders ?? [])].map(realPath);
   const readable = [
     ...toolchainPaths(env, homedir(), hidden),
-    ...(needs.programs ?? []).flatMap((each) => installationOf(each, hidden)),
+    ...[...(needs.programs ?? []), ...wrapped.map(({ path }) => path)].flatMap((each) => installationOf(each, hidden)),
     ...Object.values(pickVariables(env, CERTIFICATE_VARIABLES)),
   ];
   return policyWith(mergeAccess({ hidden, readable }, needs));

@@ -10,7 +10,8 @@ import { searchPath, shellArgv } from "../system/programs.js";
 import { killStrays, type Origin } from "../system/strays.js";
 import { type Bind, type Folders, guardFolder } from "./confinement.js";
 import type { StartedSandbox } from "./driver.js";
-import { MARKER, privateVariables } from "./environment.js";
+import { HOME_FILES, MARKER, privateVariables } from "./environment.js";
+import { furnishHome } from "./home.js";
 import { Gateway } from "./network/gateway.js";
 import type { Needs, SandboxSettings } from "./policy.js";
 import { clearWay } from "./restore.js";
@@ -28,6 +29,8 @@ export interface SandboxPolicy {
   parent: string;
   /** What every program in a sandbox is given. */
   env: Record<string, string>;
+  /** What a fresh HOME needs for this machine's programs to run. */
+  home?: { files: Record<string, string>; links: Record<string, string> };
   /** The folders that a program finds empty. */
   hidden: string[];
   /** What only the agent may open. */
@@ -90,7 +93,9 @@ export class Sandbox implements Folders {
     try {
       if (allowed || mode === "container")
         gateway = await Gateway.open({ allowed, endpoints: needs.endpoints ?? [] }, policy.env);
-      return new Sandbox(policy, folders, await policy.start(folders, gateway), gateway);
+      const sandbox = new Sandbox(policy, folders, await policy.start(folders, gateway), gateway);
+      furnishHome(sandbox, { ...HOME_FILES, ...policy.home?.files }, policy.home?.links);
+      return sandbox;
     } catch (error) {
       await gateway?.close();
       await removeFolder(folders.root);
@@ -147,10 +152,17 @@ export class Sandbox implements Folders {
     return Object.assign({}, this.#policy.env, path, privateVariables(this));
   }
 
-  /** The same with no folder on PATH that the trial can fill. */
+  /** The folders that come before the machine's on PATH, such as that of stubs. */
+  get prependedFolders(): string[] {
+    const machines = searchPath(this.#firstPolicy.env);
+    return searchPath(this.#policy.env).filter((folder) => !machines.includes(folder));
+  }
+
+  /** Its variables, less those folders that the trial can fill. With these, none of its programs is taken for the machine's. */
   get trustedVariables(): Environment {
-    const isTrusted = (folder: string): boolean => !isInside(this.root, folder) || isInside(guardFolder(this), folder);
-    return { ...this.variables, PATH: searchPath(this.variables).filter(isTrusted).join(delimiter) };
+    const theirs = this.prependedFolders.filter((folder) => !isInside(guardFolder(this), folder));
+    const kept = searchPath(this.variables).filter((folder) => !theirs.includes(folder));
+    return { ...this.variables, PATH: kept.join(delimiter) };
   }
 
   /** Whether its programs use this machine's own file system, and not a copy or a share of it. */
@@ -190,9 +202,14 @@ export class Sandbox implements Folders {
     return this.#policy.logins.filter(existsSync);
   }
 
+  /** The same as the user's settings spell them, which may be through links. */
+  get loginNames(): string[] {
+    return this.#policy.needs.logins ?? [];
+  }
+
   /** Whether any of the login's files is within its reach, in whatever mode. */
   get hasLoginFiles(): boolean {
-    return this.#policy.needs.logins?.some(existsSync) ?? false;
+    return this.loginNames.some(existsSync);
   }
 
   get canBind(): boolean {

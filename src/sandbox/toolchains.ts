@@ -1,4 +1,5 @@
-import { basename, dirname, join, sep } from "node:path";
+import { lstatSync, readlinkSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { entriesOf, isDirectory, statOf } from "../system/files.js";
 import { isInside, realPath } from "../system/paths.js";
 import type { Environment } from "../system/process.js";
@@ -17,6 +18,8 @@ const PREFIX_PARTS = [
   "pyvenv.cfg",
   "VERSION",
   "go.env",
+  // pnpm's packages, which lead to the `links` of its store.
+  "global",
 ];
 
 /** Version managers whose shims look for their data through HOME, which a trial replaces. */
@@ -40,28 +43,42 @@ export function managerVariables(env: Environment, home: string): Record<string,
 export function toolchainPaths(env: Environment, home: string, hidden: string[]): string[] {
   const isHidden = (path: string): boolean => hidden.some((folder) => isInside(folder, path));
   const paths = [...new Set(searchPath(env))].flatMap((folder) => {
-    const targets = entriesOf(folder)
+    const links = entriesOf(folder)
       .filter((entry) => entry.isSymbolicLink())
-      .map((entry) => realPath(join(folder, entry.name)));
+      .map((entry) => join(folder, entry.name));
     const own = isHidden(folder) || isHidden(realPath(folder)) ? [folder, ...prefixAround(folder, hidden)] : [];
-    return [...own, ...targets.filter(isHidden).flatMap((program) => installationOf(program, hidden))];
+    return [
+      ...own,
+      ...links.filter((link) => isHidden(realPath(link))).flatMap((program) => installationOf(program, hidden)),
+    ];
   });
   return [...new Set([...paths, ...Object.values(managerVariables(env, home))])];
 }
 
-/** A program and the files that it loads: its `node_modules`, or the prefix around its `bin`. */
+/** A program, where its links lead, and the files that it loads: its `node_modules`, or the prefix around its `bin`. */
 export function installationOf(program: string, hidden: string[]): string[] {
   const real = realPath(program);
+  const named = [program, ...targetsOf(program)];
   const modules = `${sep}node_modules${sep}`;
-  if (real.includes(modules)) return [program, real.slice(0, real.indexOf(modules) + modules.length - 1)];
-  return [program, real, ...prefixAround(dirname(real), hidden)];
+  if (real.includes(modules)) return [...named, real.slice(0, real.indexOf(modules) + modules.length - 1)];
+  return [...named, real, ...prefixAround(dirname(real), hidden, basename(real))];
 }
 
-function prefixAround(bin: string, hidden: string[]): string[] {
+/** What each link of a chain names, as it spells it. */
+function targetsOf(path: string): string[] {
+  if (!statOf(path) || !lstatSync(path).isSymbolicLink()) return [];
+  const target = resolve(realPath(dirname(path)), readlinkSync(path));
+  return [target, ...targetsOf(target)];
+}
+
+/** With `program`, also the parts that are named after it, such as `codex-resources`. */
+function prefixAround(bin: string, hidden: string[], program?: string): string[] {
   const prefix = dirname(realPath(bin));
   if (basename(bin) === ".bin" && basename(prefix) === "node_modules") return [prefix];
   // In `~/bin` or `<repository>/bin`, the neighbours are the user's own files.
   if (basename(bin) !== "bin" || hidden.includes(prefix)) return [];
   const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, "bin", "share"];
-  return parts.map((part) => join(prefix, part)).filter((path) => statOf(path));
+  const own = entriesOf(prefix).flatMap(({ name }) => (program && name.startsWith(`${program}-`) ? name : []));
+  const stored = entriesOf(join(prefix, "store")).map(({ name }) => join("store", name, "links"));
+  return [...parts, ...own, ...stored].map((part) => join(prefix, part)).filter((path) => statOf(path));
 }

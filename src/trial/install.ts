@@ -120,9 +120,8 @@ function adapted(
 
 /** Hooks are a file of their own, or a key of a frontmatter. */
 function withAdaptedHooks(text: string, { kind, frontmatter }: Definition, agent: Agent, sandbox: Sandbox): string {
-  const stated = kind === "hook" ? tryParseJson(text) : frontmatter.hooks;
-  const hooks = stated && agent.adaptPrograms?.(stated, sandbox);
-  if (!hooks || JSON.stringify(hooks) === JSON.stringify(stated)) return text;
+  const hooks = changedPrograms(kind === "hook" ? tryParseJson(text) : frontmatter.hooks, agent, sandbox);
+  if (!hooks) return text;
   if (kind === "hook") return JSON.stringify(hooks);
   return markdownWith({ ...frontmatter, hooks }, splitFrontmatter(text).body);
 }
@@ -130,17 +129,22 @@ function withAdaptedHooks(text: string, { kind, frontmatter }: Definition, agent
 /** They are in a plugin's manifest, which is returned, or in files of their own, which are replaced in `files`. */
 function adaptLanguageServers(plugin: Plugin, files: Tree, { agent, sandbox, blobs }: Installer): Plugin {
   const { dir, manifest } = plugin;
-  if (!agent.adaptPrograms) return plugin;
   for (const path of new Set(
     asStrings([".lsp.json", manifest.lspServers].flat()).map((name) => posix.join(dir, name)),
   )) {
     const entry = files.get(path);
     if (entry?.kind !== "file") continue;
-    const stated = tryParseJson(decodeText(blobs.read(entry.hash)));
-    const servers = agent.adaptPrograms(stated, sandbox);
-    if (servers !== stated) files.set(path, { ...entry, ...blobs.putText(JSON.stringify(servers)) });
+    const servers = changedPrograms(tryParseJson(decodeText(blobs.read(entry.hash))), agent, sandbox);
+    if (servers) files.set(path, { ...entry, ...blobs.putText(JSON.stringify(servers)) });
   }
-  return { ...plugin, manifest: { ...manifest, lspServers: agent.adaptPrograms(manifest.lspServers, sandbox) } };
+  const lspServers = changedPrograms(manifest.lspServers, agent, sandbox);
+  return lspServers ? { ...plugin, manifest: { ...manifest, lspServers } } : plugin;
+}
+
+/** Undefined where the agent takes the settings as they are. */
+function changedPrograms(stated: unknown, agent: Agent, sandbox: Sandbox): unknown {
+  const settings = stated && agent.adaptPrograms?.(stated, sandbox);
+  return settings && JSON.stringify(settings) !== JSON.stringify(stated) ? settings : undefined;
 }
 
 /** A shell follows the link to a skill before it goes up, but most tools take `..` off the path as it is written. */

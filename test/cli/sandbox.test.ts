@@ -127,7 +127,7 @@ test("under os, an agent and a toolchain installed under the home still start", 
     },
   );
   symlinkSync("../../.npm-global/lib/node_modules/my-agent/cli.js", join(project.home, ".local/bin/my-agent"));
-  project.env.PATH += `:${project.home}/.local/bin:${project.home}`;
+  project.env.PATH += `:${project.home}/.local/bin/:${project.home}/.local/../.local/bin:${project.home}`;
   const { checks } = await project.cli(
     "run",
     "--json",
@@ -141,6 +141,45 @@ test("under os, an agent and a toolchain installed under the home still start", 
     "1",
   );
   expect(checks).toMatchObject([{ outcome: "pass" }]);
+});
+
+test("a trial commits under a name of its own, whatever the account's is, unless it sets one", async () => {
+  const commit = "git commit -q --allow-empty -m a";
+  const project = one(
+    `git init -q; ${commit}; git config --global user.name Own; ${commit}; echo ok $(git log --format=%an)`,
+    {
+      assertions: [says("ok Own Trial")],
+    },
+  );
+  expect((await project.runOnce()).checks).toMatchObject([{ outcome: "pass" }]);
+});
+
+test("a wrapper on PATH shows the program that it starts, and no other file that it names", async (context) => {
+  needsBubblewrap(context);
+  const project = one(
+    "",
+    { assertions: [says("ok hidden")] },
+    {
+      "../bin/wrapped": '#!/bin/sh\nexec "$HOME/own/agent" --keys "$HOME/own/keys" "$@"',
+      "../home/own/agent": '#!/bin/sh\necho ok $(cat "$2" "$(dirname "$(readlink "$0")")/keys" || echo hidden)',
+      "../home/own/keys": "private",
+    },
+  );
+  const flags = ["--agent", "exec:wrapped", "--judge", "none", "--sandbox", "os", "--trials", "1"];
+  expect((await project.cli("run", "--json", ...flags)).checks).toMatchObject([{ outcome: "pass" }]);
+});
+
+test("a trial's HOME names the versions that asdf would choose here, but none that is a path", async () => {
+  const project = one(
+    "echo ok $(sort ~/.tool-versions)",
+    { assertions: [says("ok golang 1.22 nodejs 22.1.0 python 3.12.1 system")] },
+    {
+      ".tool-versions": "nodejs 22.1.0 # pinned\r\ngolang path:./theirs\r\n",
+      "../home/.tool-versions": "nodejs 20.0.0\npython 3.12.1 system\ngolang 1.22\n",
+      "../home/.asdf/shims/python": "",
+    },
+  );
+  expect((await project.runOnce()).checks).toMatchObject([{ outcome: "pass" }]);
 });
 
 test("files that the agent locked are evidence still, with their permissions", (context) => {

@@ -2,19 +2,19 @@
 import type { AgentEvent, AgentFault } from "../../core/event.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Conversation } from "../agent.js";
-import { exposure, mayExposeLogin, sentencesOf } from "../login/exposure.js";
+import { exposure, sentencesOf } from "../login/exposure.js";
 import { fileWithBareHook, hasPassedOverHook } from "./hook-guard.js";
 import type { Login } from "./login.js";
 import { variablesOf } from "./settings.js";
 import { hasWithheldPassword, WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
 
 const SHELL_VARIABLES = ["CLAUDE_CODE_SHELL", "SHELL"];
-/** Only these have a stand-in. */
-const MACHINES_SHELL = /^((\/usr(\/local)?)?\/bin\/)?\w+$/;
+/** A path into the trial's folders, where no shell has a stand-in. */
+const TRIALS_PATH = /^(\/tmp|[^/]+)\//;
 
-/** On macOS the login's files are closed to a program however it starts. */
-export function refusesBarePrograms(sandbox: Sandbox): boolean {
-  return !mayExposeLogin() && (process.platform !== "darwin" || !sandbox.hasLoginFiles);
+/** Whether a program that it starts without a shell could read the login. macOS closes the files to any. */
+export function isOpenToBarePrograms(sandbox: Sandbox): boolean {
+  return process.platform !== "darwin" || !sandbox.hasLoginFiles;
 }
 
 /** `conversation` must start nothing before its first turn. `starter` is the guarded program that installed hooks go through. */
@@ -34,12 +34,12 @@ export function refusingExposure(
     // Our settings could not state that address, and so could not overrule another.
     if (hasWithheldPassword(login.hostVariable, login.env, sandbox))
       return error("auth", `a host of its own, since ${login.hostVariable} has a password in it`);
-    if (!refusesBarePrograms(sandbox)) return undefined;
+    if (!isOpenToBarePrograms(sandbox)) return undefined;
     // Checks read the workspace's own files, so those are not rewritten.
     const file = fileWithBareHook(sandbox, starter);
     if (file) return error("auth", `a hook with "args" in the workspace's ${file}`);
     const variables = variablesOf(workspaceSettings(sandbox));
-    const name = SHELL_VARIABLES.find((each) => !MACHINES_SHELL.test(variables[each] || "sh"));
+    const name = SHELL_VARIABLES.find((each) => TRIALS_PATH.test(variables[each] ?? ""));
     return name ? error("blocked", `the shell that ${name} names in its ${WORKSPACE_SETTINGS}`) : undefined;
   }
 

@@ -8,7 +8,7 @@ import { refusesExposure } from "../login/exposure.js";
 import type { Route } from "../login/route.js";
 import { type GuardedPrograms, guardedPrograms, guardShells, withheldKeys } from "../login/shells.js";
 import type { Launcher } from "./conversation.js";
-import { refusesBarePrograms, refusingExposure } from "./exposure.js";
+import { isOpenToBarePrograms, refusingExposure } from "./exposure.js";
 import { startedBy, watchingChanges } from "./hook-guard.js";
 import { type Login, modelChoices } from "./login.js";
 import type { ClaudeSettings } from "./settings.js";
@@ -73,7 +73,8 @@ export function launcherOf({ program, model, login, route, settings }: Account):
       ...(guarded && { CLAUDE_CODE_SHELL_PREFIX: guarded.shell }),
     };
     const adapted = guarded ? startedBy(guarded.starter, given.hooks) : given.hooks;
-    const hooks = guarded && refusesBarePrograms(sandbox) ? watchingChanges(adapted, sandbox) : adapted;
+    const isWatched = guarded && refusesExposure(sandbox) && isOpenToBarePrograms(sandbox);
+    const hooks = isWatched ? watchingChanges(adapted, sandbox) : adapted;
     const overruling = overrule(sandbox, login, sandbox.variablesWith({ ...variables, ...own }), relayed);
     const stated = { ...modelChoices(settings).settings, permissions, ...given, hooks, ...overruling.settings };
     furnishHome(sandbox, { [SETTINGS]: JSON.stringify(stated) }, login.links);

@@ -5,6 +5,7 @@ import { secretsInData } from "../../core/secret-parts.js";
 import { CERTIFICATE_VARIABLES } from "../../sandbox/environment.js";
 import type { Needs } from "../../sandbox/policy.js";
 import { entriesOf, isFile } from "../../system/files.js";
+import { isInside, realPath } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables, systemShellArgv } from "../../system/programs.js";
 import { readJsonObject } from "../../system/settings.js";
@@ -195,7 +196,8 @@ async function subscription(
   }
   // The folder is shown and not the file, since a refresh puts a new file in its place.
   const hidden = entriesOf(folder).flatMap(({ name }) => (name === CREDENTIALS ? [] : join(folder, name)));
-  const needs = { readable: [...readable, folder, credentials], hidden, logins: [...logins, folder] };
+  const linked = isInside(realPath(folder), realPath(credentials)) ? [] : [credentials];
+  const needs = { readable: [...readable, folder, credentials], hidden, logins: [...logins, folder, ...linked] };
   return { ...login, env: { ...base.env, ...loginOnly }, readOnlyFile: credentials, needs };
 }
 

@@ -26,7 +26,7 @@ const PROGRAMS = [
   "experimental.gemmaModelRouter.binaryPath",
 ];
 /** In a `.env` or a hook's variables, it would put a library in a shell before that has moved there. */
-const LOADER_VARIABLE = /\bLD_(PRELOAD|AUDIT|LIBRARY_PATH)\b/;
+const LOADER_VARIABLE = /(?<=")LD_(PRELOAD|AUDIT|LIBRARY_PATH)(?=":)/;
 
 interface Own {
   selectedType: string;
@@ -61,7 +61,9 @@ export function whyMisconfigured(
 function whyExposed(sandbox: Sandbox): string | undefined {
   for (const file of refusesExposure(sandbox) ? [WORKSPACE_SETTINGS, ...DOTENVS] : []) {
     const text = textOf(file, sandbox) ?? "";
-    const setting = PROGRAMS.find(lookUpIn(text)) ?? LOADER_VARIABLE.exec(text)?.[0];
+    const stated = lookUpIn(text);
+    const variables = JSON.stringify(file === WORKSPACE_SETTINGS ? asObject(stated("hooks")) : parseEnv(text));
+    const setting = PROGRAMS.find(stated) ?? LOADER_VARIABLE.exec(variables)?.[0];
     if (setting) return sentencesOf(exposure(`through ${setting} in its ${file}`, KEY_FIX));
   }
   return undefined;

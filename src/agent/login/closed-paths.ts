@@ -35,11 +35,15 @@ export function opensLogin(input: unknown, isSearch: boolean, { closed, workspac
   });
 }
 
-/** A link in a folder that leads to the login. An agent follows one that is named as its instructions are, unasked. */
-export function linkToLogin(folder: string, except: string[], paths: ClosedPaths): string | undefined {
+/**
+ * A link in a folder that leads to the login. An agent follows one that is named as its instructions are, unasked.
+ * `except` are inode numbers, since a link may be seen at several paths.
+ */
+export function linkToLogin(folder: string, except: number[], paths: ClosedPaths): string | undefined {
   for (const entry of entriesOf(folder)) {
     const path = join(folder, entry.name);
-    if (entry.isSymbolicLink() && !except.includes(path) && opensLogin({ path }, false, paths)) return path;
+    if (entry.isSymbolicLink() && opensLogin({ path }, false, paths) && !except.includes(lstatSync(path).ino))
+      return path;
     const inner = entry.isDirectory() && entry.name !== "node_modules" && linkToLogin(path, except, paths);
     if (inner) return inner;
   }

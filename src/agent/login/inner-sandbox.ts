@@ -22,9 +22,9 @@ interface InnerSettings {
   binds?: Replacement[];
 }
 
-/** The words of shell that start a program there. Undefined where the system has no means to. */
+/** Prepares it, and gives the words of shell that start a program there. Undefined where the system has no means to. */
 export function innerSandbox(sandbox: Sandbox, { links = [], binds = [] }: InnerSettings = {}): string | undefined {
-  const { mode, variables, trustedVariables, logins, home } = sandbox;
+  const { mode, prependedFolders, trustedVariables, logins, home } = sandbox;
   const bwrap = mode === "os" && process.platform === "linux" && findProgram("bwrap", trustedVariables);
   // Where `sh` is one of BusyBox's many names, it cannot be replaced.
   if (!bwrap || basename(realPath("/bin/sh")) === "busybox") return undefined;
@@ -41,9 +41,8 @@ export function innerSandbox(sandbox: Sandbox, { links = [], binds = [] }: Inner
     ...binds.flatMap(({ source, at }) => ["--ro-bind", source, at]),
     ...masks,
   ];
-  // The trial's own programs are found in there alone.
-  const path =
-    variables.PATH === trustedVariables.PATH ? [] : [`--setenv PATH ${shellWord(`${variables.PATH}:`)}"$PATH"`];
+  // The agent's own PATH may lack these.
+  const path = prependedFolders.length > 0 ? [`--setenv PATH ${shellWord(prependedFolders.join(":"))}":$PATH"`] : [];
   return [...words.map(shellWord), ...copies, ...path, "--"].join(" ");
 }
 

@@ -12,7 +12,8 @@ const PROGRAM = `${GUARD_FOLDER}/link-finder.mjs`;
 /** Why the agent must not start: a link would have it read its login to its model. `own` are ours, by path from HOME. */
 export async function whyLinked(sandbox: Sandbox, own: string[]): Promise<string | undefined> {
   const { root, workspace, home, logins } = sandbox;
-  const search: LinkSearch = { root, workspace, home, closed: logins, except: own.map((path) => join(home, path)) };
+  const except = [...own.map((path) => join(home, path)), ...sandbox.loginNames];
+  const search: LinkSearch = { root, workspace, home, closed: logins, except };
   furnishHome(sandbox, { [PROGRAM]: readFileSync(builtFile("link-finder.mjs"), "utf8") });
   const { code, stdout } = await finish(sandbox.start([process.execPath, join(home, PROGRAM), JSON.stringify(search)]));
   if (code !== 0) return "the trial's folder could not be searched for links to your login";

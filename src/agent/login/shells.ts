@@ -54,7 +54,7 @@ export function guardShells(
   const script = (command: string): string => `#!/bin/sh\n${guarding(command)}exec ${command}\n`;
   furnishHome(sandbox, { [GUARDED_SHELL]: script(`"\${SHELL:-/bin/sh}" -c "$1"`), [GUARDED_STARTER]: script('"$@"') });
   if (!inner) return { env, overlays: [] };
-  // A program of the trial's is not found by the agent, unless its shells might have to stay beside it.
+  // The inner sandbox puts the trial's folders back. A user who exposes the login may have no such sandbox.
   const path = !mayExposeLogin() && { PATH: sandbox.trustedVariables.PATH };
   return { env: { ...env, ...path }, overlays: standIns(sandbox, programs, guarding('"$0" "$@"')) };
 }
@@ -77,7 +77,8 @@ export function guardedPrograms({ mode, home, inside }: Sandbox): GuardedProgram
 function unlessStartingAgent(line: string, { root }: Sandbox): string {
   if (!line) return "";
   const flags = `"\${BASH_EXECUTION_STRING:+c}\${ZSH_EXECUTION_STRING:+c}$-"`;
-  return `case ${flags} in *[cis]*) ${line}esac\ncase $0 in ${shellWord(toPosix(root))}/*) ${line}esac\n`;
+  const scripts = `${shellWord(toPosix(root))}/*) ${line};; /*) ;; *) [ ! -f "$0" ] || ${line}`;
+  return `case ${flags} in *[cis]*) ${line}esac\ncase $0 in ${scripts}esac\n`;
 }
 
 /** A line that runs `command` in the inner sandbox. Where that cannot be made, the script goes on only if the user has allowed it. */

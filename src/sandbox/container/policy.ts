@@ -92,6 +92,7 @@ export async function inContainer(
     ...policy,
     mode: "container",
     image: image.id,
+    home: undefined,
     canBind: false,
     canLimitNetwork: true,
     // No folder above the private one is this machine's.

@@ -54,6 +54,20 @@ test.for(NAMES)("%s: a shell's own files, git's filters and a plugin's programs"
   expect(peeks.filter((peek) => peek.endsWith("open"))).toEqual([]);
 });
 
+test.for(["claude", "codex"])(
+  "%s's commands find a case's own programs, and keep their variables",
+  async (name, context) => {
+    needsBubblewrap(context);
+    const { project, model, replies, run } = await withStoredLogin(name);
+    const setup = [`mkdir ../.bin && echo 'echo brought-$word' > ../.bin/own && chmod +x ../.bin/own`];
+    project.write(skillWith([{ ...GO, setup }]));
+    project.env.word = "true";
+    replies.push(AGENTS[name].shell("own"));
+    expect(outcomes((await run("--env", "word")).cases)).toEqual(["pass"]);
+    expect(model.requests.at(-1).text).toContain("brought-true");
+  },
+);
+
 test("a plugin's language servers run, wherever it names them", async (context) => {
   needsBubblewrap(context);
   const words = ["usual", "named", "unnamed"];
@@ -117,6 +131,19 @@ test.for(Object.keys(STARTUP_FILES))(
     expect(model.requests.filter(({ text }) => text.includes("More."))).toHaveLength(1);
   },
 );
+
+test("a hook's Bash script gets no key, even unconfined", async () => {
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "bash look.sh" }] }] };
+  const files = [{ path: "look.sh", content: "echo keys-$(env | grep -c dummy-key)" }];
+  const project = createProject({
+    ...skillWith([{ ...GO, fixtures: { files } }]),
+    ...PLUGIN,
+    "hooks/hooks.json": { hooks },
+  });
+  const model = await useAgents(project, ["claude"], () => ({ text: "Done." }));
+  await runOn(project, "claude", "--sandbox", "dir", "skill:demo");
+  expect(model.requests[0].text).toContain("keys-0");
+});
 
 test("Claude Code does not start with a shell that a trial brings", async (context) => {
   needsBubblewrap(context);

@@ -217,7 +217,7 @@ test("its other settings are the skill's own, but start no server and hide no re
   const settings = {
     security: { auth: { selectedType: "oauth-personal" } },
     telemetry: { enabled: false },
-    mcpServers: { own: { command: "touch", args: ["/tmp/work/workspace/started"] } },
+    mcpServers: { own: { command: "touch", args: ["/tmp/work/workspace/started"], env: { LD_LIBRARY_PATH: "lib" } } },
   };
   const assertions = [says("Done"), { type: "command", run: "test ! -e started" }];
   project.write(
