@@ -48,7 +48,8 @@ export function guardWords(
   const { workspace, home } = sandbox;
   const names = Object.fromEntries(Object.entries(table).map(([native, [ours]]) => [native, ours]));
   const log = form === "codex" ? join(home, REFUSALS) : undefined;
-  const settings: GuardRules = { rules, names, workspace, home, log, closed: closes ? sandbox.logins : undefined };
+  const closed = closes ? [...sandbox.logins, ...sandbox.loginLinks] : undefined;
+  const settings: GuardRules = { rules, names, workspace, home, log, closed };
   const file = `${GUARD_FOLDER}/${form}.json`;
   furnishHome(sandbox, {
     [PROGRAM]: readFileSync(builtFile("guard-hook.mjs"), "utf8"),

@@ -58,6 +58,8 @@ export class McpHub implements McpAccess {
   readonly #replies = new MockReplies();
   /** The calls that a live server has yet to answer. */
   readonly #awaited = new Set<{ server: string; tool: string }>();
+  /** The servers whose tools the agent has asked for. */
+  readonly #listed = new Set<string>();
   #listener: Listener | undefined;
   #isClosed = false;
 
@@ -71,6 +73,14 @@ export class McpHub implements McpAccess {
     this.#listener = listener;
     const opened = await Promise.all(servers.map((server) => this.#open(server, listener)));
     this.servers.push(...opened.filter((server) => server !== undefined));
+  }
+
+  /** The ending of a trial whose agent never asked for a server's tools, so that its model cannot have seen them. */
+  unlisted(): Ending | undefined {
+    const server = this.servers.find(({ name, tools }) => tools.length > 0 && !this.#listed.has(name));
+    const fix = "Check that your organisation's policy for this agent allows MCP servers";
+    const reason = `the agent did not connect to the MCP server "${server?.name}". ${fix}`;
+    return server && { status: "error", fault: "mcp", reason };
   }
 
   async #open(server: McpServer, listener: Listener): Promise<OfferedServer | undefined> {
@@ -121,7 +131,10 @@ export class McpHub implements McpAccess {
     const { resources, prompts } = live?.client.getServerCapabilities() ?? {};
     const capabilities = { tools: {}, ...(resources && { resources: {} }), ...(prompts && { prompts: {} }) };
     const server = new Server({ name, version: VERSION }, { capabilities, instructions });
-    server.setRequestHandler("tools/list", () => ({ tools }) as ListToolsResult);
+    server.setRequestHandler("tools/list", () => {
+      this.#listed.add(name);
+      return { tools } as ListToolsResult;
+    });
     server.setRequestHandler("tools/call", async ({ params }, { mcpReq }) => {
       return (await this.call(name, params.name, params.arguments ?? {}, mcpReq.signal)) as CallToolResult;
     });

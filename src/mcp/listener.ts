@@ -5,10 +5,11 @@ import { type AddressInfo, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import type { Server } from "@modelcontextprotocol/server";
 import { StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { GUARD_FOLDER } from "../sandbox/confinement.js";
 import { furnishHome } from "../sandbox/home.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 
-const RELAY = ".mcp/relay.cjs";
+const RELAY = `${GUARD_FOLDER}/mcp-relay.cjs`;
 const TOKEN_LENGTH = 32;
 /** What the agent starts as its server. It names the one that it wants, then passes bytes both ways. */
 const RELAY_SOURCE = `const [port, token] = process.argv.slice(2);

@@ -47,7 +47,7 @@ export async function connect(
     return { client, ended: new Promise(() => {}) };
   }
   const env = { CLAUDE_PROJECT_DIR: sandbox.workspace, ...pluginData, ...live.env };
-  const child = sandbox.start([live.command, ...live.args], env, { cwd: live.cwd });
+  const child = sandbox.start([live.command, ...live.args], env, { cwd: live.cwd, isBesideAgent: true });
   const ended = child.exited.then(({ code, stderr }) => `it exited with ${code}${causeIn(stderr)}`);
   const died = ended.then((how) => Promise.reject(new Error(how)));
   await Promise.race([client.connect(transportOf(child), options), died]);

@@ -31,7 +31,8 @@ export const bubblewrap: Confinement = {
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", tmp, "/tmp"],
       ...rules().flatMap(mount),
       ...binds.filter(({ at }) => at === undefined).flatMap(bind),
-      ...[root, FIXED_ROOT].flatMap((place) => [
+      // A mask of the inner sandbox would have to be at both places.
+      ...(nests ? [FIXED_ROOT] : [root, FIXED_ROOT]).flatMap((place) => [
         ...["--bind", root, place],
         ...[{ source: guardFolder({ home }), at: guardFolder({ home }), hidden: [] }, ...binds].flatMap((inner) =>
           inner.at === undefined ? [] : bind({ ...inner, at: inner.at.replace(root, place) }),

@@ -38,6 +38,8 @@ export interface Needs extends Partial<Access> {
   programs?: string[];
   /** The paths among the rest that only the agent may open. */
   logins?: string[];
+  /** The paths from the fresh HOME that link to those. An agent may put a copy in place of such a link. */
+  loginLinks?: string[];
   /** On macOS: the only executables that may open those, even among what the agent starts. */
   loginReaders?: string[];
   /** Where its model is. An adapter gives URLs, and a policy has hosts. */

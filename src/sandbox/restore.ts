@@ -37,13 +37,19 @@ export function restoreTree(blobs: BlobStore, tree: Tree, folders: Folders, base
 }
 
 /** Makes the folders above a file of the private folder and removes what has its name, in the same safe way. */
-export function clearWay({ root }: Folders, file: string): string {
-  if (!isInside(root, dirname(file))) throw new Error(`${file} leaves the private folder`);
-  makeFolder(dirname(file), new Set([root]));
+export function clearWay(folders: Folders, file: string): string {
+  ensureFolder(folders, dirname(file));
   const existing = fs.lstatSync(file, { throwIfNoEntry: false });
   if (existing?.isDirectory()) fs.rmSync(file, { recursive: true });
   else if (existing) fs.unlinkSync(file);
   return file;
+}
+
+/** Makes a folder of the private one, in the same safe way. */
+export function ensureFolder({ root }: Folders, folder: string): string {
+  if (!isInside(root, folder)) throw new Error(`${folder} leaves the private folder`);
+  makeFolder(folder, new Set([root]));
+  return folder;
 }
 
 function makeFolder(folder: string, ready: Set<string>): void {

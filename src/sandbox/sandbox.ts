@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import type { EventOf } from "../core/event.js";
 import { mapStrings } from "../core/secrets.js";
@@ -14,7 +14,7 @@ import { HOME_FILES, MARKER, privateVariables } from "./environment.js";
 import { furnishHome } from "./home.js";
 import { Gateway } from "./network/gateway.js";
 import type { Needs, SandboxSettings } from "./policy.js";
-import { clearWay } from "./restore.js";
+import { clearWay, ensureFolder } from "./restore.js";
 import { FOLDER_PREFIX, watchedPrefix } from "./watchdog.js";
 
 const AGENT_FILES = [
@@ -57,6 +57,8 @@ export interface StartOptions {
   isAgent?: boolean;
   /** It starts its commands in a sandbox inside this one. */
   nests?: boolean;
+  /** It keeps running while the agent does. */
+  isBesideAgent?: boolean;
   /** Files that this program alone finds in place of others. */
   overlays?: Bind[];
 }
@@ -113,10 +115,9 @@ export class Sandbox implements Folders {
   start(
     argv: string[],
     env: Environment = {},
-    { readable = [], cwd = this.workspace, account, isAgent, nests, overlays = [] }: StartOptions = {},
+    { readable = [], cwd = this.workspace, account, isAgent, isBesideAgent, nests, overlays = [] }: StartOptions = {},
   ): Child {
-    const openTo = isAgent ? this.#policy.needs.loginReaders : undefined;
-    const masks = isAgent && !openTo ? [] : this.logins.map((source) => ({ source, hidden: [""], openTo }));
+    const masks = this.#loginMasks({ isAgent, isBesideAgent });
     const binds = [...this.#binds, ...readable.map((source) => ({ source, hidden: [] })), ...masks, ...overlays];
     const own = account === undefined ? this.variables : this.#policy.env;
     const variables = mapStrings<Environment>(this.variablesWith(env, own), this.inside);
@@ -127,6 +128,19 @@ export class Sandbox implements Folders {
     this.#children.push(child);
     if (child.pid !== undefined) this.#origin ??= { pid: child.pid, at: performance.now() };
     return child;
+  }
+
+  #loginMasks({ isAgent, isBesideAgent }: StartOptions): Bind[] {
+    const openTo = isAgent ? this.#policy.needs.loginReaders : undefined;
+    if (isAgent && !openTo) return [];
+    // A copy that is made later can be hidden only with its folder.
+    const copies = isBesideAgent
+      ? this.loginLinks.map((path) => ensureFolder(this, dirname(path)))
+      : this.loginLinks.filter((path) => openTo || lstatSync(path, { throwIfNoEntry: false })?.isFile());
+    return [
+      ...this.logins.map((source) => ({ source, hidden: [""], openTo })),
+      ...copies.map((source) => ({ source, at: source, hidden: [""], openTo })),
+    ];
   }
 
   /** Runs a line of shell to its end. With `merged`, stderr is mixed into stdout as a terminal would. */
@@ -202,7 +216,13 @@ export class Sandbox implements Folders {
     return this.#policy.logins.filter(existsSync);
   }
 
-  /** The same as the user's settings spell them, which may be through links. */
+  /** The links to them in the fresh HOME, or the copies that the agent has put there. */
+  get loginLinks(): string[] {
+    const { mode, needs } = this.#policy;
+    return mode === "os" ? (needs.loginLinks ?? []).map((path) => join(this.home, path)) : [];
+  }
+
+  /** The login's files as the user's settings spell them, which may be through links. */
   get loginNames(): string[] {
     return this.#policy.needs.logins ?? [];
   }

@@ -1,6 +1,6 @@
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { lineage, realPath } from "../system/paths.js";
+import { isInside, lineage, realPath } from "../system/paths.js";
 import { type Mode, orderRules } from "./access.js";
 import { type Bind, type Confinement, guardFolder } from "./confinement.js";
 import { FOLDER_PREFIX } from "./watchdog.js";
@@ -54,8 +54,9 @@ export const seatbelt: Confinement = {
     const parentsOf = (root: string): string[] =>
       lineage(dirname(root)).map((folder) => `(allow file-read-data (literal ${JSON.stringify(folder)}))`);
     return ({ root, home }, _cwd, binds) => {
+      const masks = binds.filter(({ source, hidden }) => hidden.includes("") && isInside(root, source));
       const own = [...parentsOf(root), ...rule("writable", root), ...rule("readable", guardFolder({ home }))];
-      return ["-p", [...profile, ...binds.flatMap(rulesOf), ...own].join("\n")];
+      return ["-p", [...profile, ...binds.flatMap(rulesOf), ...own, ...masks.flatMap(rulesOf)].join("\n")];
     };
   },
 };

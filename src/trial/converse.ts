@@ -88,7 +88,10 @@ export async function converse(spec: TrialSpec, context: TrialContext): Promise<
     const mcpTools = (hub?.servers ?? []).flatMap(({ name, tools }) =>
       tools.map((tool) => mcpToolName(name, tool.name)),
     );
-    return { mcpTools, ...conclusion };
+    // A runner may send no prompt at all.
+    const hasAnswered = conclusion.ending.status === "completed" && watcher.hasResponded;
+    const mustHaveListed = hasAnswered && context.agent.profile.listsServersAtStart;
+    return { mcpTools, ...conclusion, ending: (mustHaveListed && hub?.unlisted()) || conclusion.ending };
   } finally {
     release();
     await hub?.close();

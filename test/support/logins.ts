@@ -63,7 +63,7 @@ export function passOn(incoming, response, url: string): void {
 }
 
 /** GitHub, whose model requests go on to the scripted model at `url`. Returns Copilot's login file. */
-export async function serveGitHub(url: string, token: string) {
+export async function serveGitHub(url: string, token: string, policy = { is_mcp_enabled: true }) {
   const listed = {
     id: "gpt-5.4",
     name: "gpt-5.4",
@@ -76,9 +76,13 @@ export async function serveGitHub(url: string, token: string) {
   };
   const github = createServer((incoming, response) => {
     if (incoming.method === "POST") return passOn(incoming, response, url);
-    const account = { login: "dummy", chat_enabled: true, cli_enabled: true, endpoints: { api: user.host } };
+    const account = { login: "dummy", chat_enabled: true, cli_enabled: true, ...policy, endpoints: { api: user.host } };
     response.writeHead(200, { "content-type": "application/json" });
-    response.end(JSON.stringify(incoming.url === "/models" ? { data: [listed] } : account));
+    response.end(
+      JSON.stringify(
+        { "/models": { data: [listed] }, "/copilot/mcp_registry": { mcp_registries: [] } }[incoming.url] ?? account,
+      ),
+    );
   });
   const user = { host: await listen(github), login: "dummy" };
   return { lastLoggedInUser: user, loggedInUsers: [user], copilotTokens: { [`${user.host}:dummy`]: token } };

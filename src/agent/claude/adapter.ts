@@ -95,6 +95,7 @@ export const claudeAdapter: Adapter = {
         takesInstructions: true,
         listing: LISTING,
         loadsPlugins: true,
+        listsServersAtStart: true,
         heedsUserInvocable: true,
         seesImages: true,
         scriptedTools: "all",

@@ -63,7 +63,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
     const permissions = { deny: relayed ? closed : [...closed, "Read(//proc/**/environ)"] };
     const hasLogin = holdsLogin(sandbox);
     const guarded = guardsOf(sandbox);
-    const { env: guard, overlays } = guardShells(sandbox, withheld, { hasLogin });
+    const { env: guard, overlays } = guardShells(sandbox, withheld, hasLogin);
     const variables = {
       ...login.env,
       ...relayed,

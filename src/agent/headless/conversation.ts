@@ -48,8 +48,7 @@ export function converse(
   const homeLinks = { ...setup.login.links, ...setup.login.cloud?.links, ...driver.links };
   furnishHome(sandbox, driver.files, homeLinks);
   const withheld = [...secrets, ...Object.keys(relayed?.env ?? {})];
-  const links = Object.keys(setup.login.links);
-  const { env: guard, overlays } = guardShells(sandbox, withheld, { hasLogin, links });
+  const { env: guard, overlays } = guardShells(sandbox, withheld, hasLogin);
 
   const { pluginRoot } = definitions.find((each) => each.pluginRoot) ?? {};
   const given = {

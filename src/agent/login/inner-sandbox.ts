@@ -16,15 +16,9 @@ const MARK = `${GUARD_FOLDER}/mark`;
 /** A file to show in place of another. */
 export type Replacement = Required<Pick<Bind, "source" | "at">>;
 
-interface InnerSettings {
-  /** The paths from the fresh HOME that link to the login's files. */
-  links?: string[];
-  binds?: Replacement[];
-}
-
 /** Prepares it, and gives the words of shell that start a program there. Undefined where the system has no means to. */
-export function innerSandbox(sandbox: Sandbox, { links = [], binds = [] }: InnerSettings = {}): string | undefined {
-  const { mode, prependedFolders, trustedVariables, logins, home } = sandbox;
+export function innerSandbox(sandbox: Sandbox, binds: Replacement[] = []): string | undefined {
+  const { mode, prependedFolders, trustedVariables, logins, loginLinks, home } = sandbox;
   const bwrap = mode === "os" && process.platform === "linux" && findProgram("bwrap", trustedVariables);
   // Where `sh` is one of BusyBox's many names, it cannot be replaced.
   if (!bwrap || basename(realPath("/bin/sh")) === "busybox") return undefined;
@@ -33,8 +27,8 @@ export function innerSandbox(sandbox: Sandbox, { links = [], binds = [] }: Inner
     isDirectory(path) ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path],
   );
   // An agent may put a refreshed copy in place of a link. In this sandbox, HOME has no spaces.
-  const copies = links
-    .map((path) => shellWord(join(home, path)))
+  const copies = loginLinks
+    .map(shellWord)
     .map((path) => `$([ -f ${path} ] && [ ! -L ${path} ] && echo --ro-bind /dev/null ${path})`);
   const words = [
     ...[bwrap, "--unshare-user", "--cap-drop", "ALL", "--dev-bind", "/", "/"],

@@ -28,18 +28,14 @@ export function unsetLine(keys: string[], sandbox: Sandbox): string {
   return names.length > 0 ? `unset ${names.join(" ")}\n` : "";
 }
 
-export interface ShellGuard {
-  /** The agent holds a real login, so its shells also move to the inner sandbox. */
-  hasLogin: boolean;
-  /** The paths from the fresh HOME that link to the login's files. */
-  links?: string[];
-}
-
-/** Has each shell that the agent starts drop the keys. Returns what the agent must be started with for that. */
+/**
+ * Has each shell that the agent starts drop the keys. Where the agent holds a real login, they also move to the inner
+ * sandbox. Returns what the agent must be started with for that.
+ */
 export function guardShells(
   sandbox: Sandbox,
   keys: string[],
-  { hasLogin, links }: ShellGuard,
+  hasLogin: boolean,
 ): { env: Environment; overlays: Bind[] } {
   const unset = unsetLine(keys, sandbox);
   furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(unset, sandbox) });
@@ -49,7 +45,7 @@ export function guardShells(
   if (!hasLogin || sandbox.mode !== "os") return { env, overlays: [] };
 
   const programs = realPrograms(sandbox);
-  const inner = innerSandbox(sandbox, { links, binds: programs });
+  const inner = innerSandbox(sandbox, programs);
   const guarding = (command: string): string => unset + (inner ? movingTo(sandbox, inner, command) : "");
   const script = (command: string): string => `#!/bin/sh\n${guarding(command)}exec ${command}\n`;
   furnishHome(sandbox, { [GUARDED_SHELL]: script(`"\${SHELL:-/bin/sh}" -c "$1"`), [GUARDED_STARTER]: script('"$@"') });

@@ -14,7 +14,7 @@ export async function usageOfSession(
   sandbox: Sandbox,
   env: Environment,
 ): Promise<EventOf<"usage">[]> {
-  const { stdout } = await finish(sandbox.start([program, "export", session], env, { isAgent: true }), EXPORT_LIMITS);
+  const { stdout } = await finish(sandbox.start([program, "export", session], env), EXPORT_LIMITS);
   const replies = asArray(asObject(extractJson(stdout)).messages).map((message) => asObject(asObject(message).info));
   return replies.filter(({ tokens }) => tokens).map((reply) => ({ ...usageOf(reply), model: asString(reply.modelID) }));
 }
