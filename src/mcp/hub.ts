@@ -78,9 +78,13 @@ export class McpHub implements McpAccess {
   /** The ending of a trial whose agent never asked for a server's tools, so that its model cannot have seen them. */
   unlisted(): Ending | undefined {
     const server = this.servers.find(({ name, tools }) => tools.length > 0 && !this.#listed.has(name));
-    const fix = "Check that your organisation's policy for this agent allows MCP servers";
-    const reason = `the agent did not connect to the MCP server "${server?.name}". ${fix}`;
-    return server && { status: "error", fault: "mcp", reason };
+    if (!server) return undefined;
+    const causes = "Your company's policy for it may forbid MCP servers, or it may keep that name for itself";
+    return {
+      status: "error",
+      fault: "mcp",
+      reason: `the agent did not connect to the MCP server "${server.name}". ${causes}`,
+    };
   }
 
   async #open(server: McpServer, listener: Listener): Promise<OfferedServer | undefined> {

@@ -1,4 +1,5 @@
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
+import { linksOnWayTo } from "../system/links.js";
 import { lineage, realPath } from "../system/paths.js";
 
 /** What a confined program may do with the machine's files. Anything not named is read-only. */
@@ -35,18 +36,22 @@ export function mergeAccess(...parts: Partial<Access>[]): Access {
 export function orderRules(access: Access): Rule[] {
   const modes = new Map<string, Mode>();
   for (const mode of ["readable", "hidden", "scratch", "writable"] as const) {
-    for (const path of access[mode].map((each) => resolve(each))) {
-      modes.set(realPath(path), mode);
-      // It is also reached by the way that names it, which may go through links.
-      if (mode !== "hidden" && path !== realPath(path)) modes.set(path, "readable");
-    }
+    for (const path of access[mode]) modes.set(realPath(path), mode);
   }
-  const inherited = (path: string): Mode =>
-    lineage(dirname(path))
-      .map((folder) => modes.get(folder))
-      .find((mode) => mode !== undefined) ?? "readable";
   return [...modes]
-    .filter(([path, mode]) => path !== dirname(path) && mode !== inherited(path))
+    .filter(([path, mode]) => path !== dirname(path) && mode !== modeAbove(path, modes))
     .map(([path, mode]) => ({ path, mode }))
     .sort((a, b) => a.path.length - b.path.length);
+}
+
+/** The links that lead to what is shown, and that would be missing because they lie in a folder which looks empty. */
+export function hiddenLinks({ readable, writable, scratch }: Access, rules: Rule[]): string[] {
+  const modes = new Map(rules.map(({ path, mode }) => [path, mode]));
+  const links = new Set([...readable, ...writable, ...scratch].flatMap(linksOnWayTo));
+  return [...links].filter((link) => ["hidden", "scratch"].includes(modeAbove(link, modes)));
+}
+
+function modeAbove(path: string, modes: Map<string, Mode>): Mode {
+  const stated = lineage(dirname(path)).map((folder) => modes.get(folder));
+  return stated.find((mode) => mode !== undefined) ?? "readable";
 }

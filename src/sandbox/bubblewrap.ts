@@ -1,7 +1,8 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { statOf } from "../system/files.js";
-import { realPath } from "../system/paths.js";
-import { mergeAccess, orderRules, type Rule } from "./access.js";
+import { isLink } from "../system/links.js";
+import { isInside, realPath } from "../system/paths.js";
+import { hiddenLinks, mergeAccess, orderRules, type Rule } from "./access.js";
 import { type Bind, type Confinement, guardFolder } from "./confinement.js";
 
 /** Other trials' folders and the machine's sockets live in these. */
@@ -21,7 +22,9 @@ export const bubblewrap: Confinement = {
   fixedRoot: FIXED_ROOT,
 
   prepare(access) {
-    const wanted = orderRules(mergeAccess(access, { hidden: SHARED_FOLDERS, readable: NEEDED_FROM_RUN }));
+    const all = mergeAccess(access, { hidden: SHARED_FOLDERS, readable: NEEDED_FROM_RUN });
+    const wanted = orderRules(all);
+    const links = hiddenLinks(all, wanted);
     // A path may come or go during a run.
     const rules = (): Rule[] => wanted.filter((rule) => rule.path !== "/tmp" && statOf(rule.path));
     // Only once everything inside them is mounted can the masks be sealed.
@@ -30,6 +33,7 @@ export const bubblewrap: Confinement = {
     return ({ root, home, tmp }, cwd, binds, nests) => [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", tmp, "/tmp"],
       ...rules().flatMap(mount),
+      ...links.flatMap((path) => remake(path, tmp)),
       ...binds.filter(({ at }) => at === undefined).flatMap(bind),
       // A mask of the inner sandbox would have to be at both places.
       ...(nests ? [FIXED_ROOT] : [root, FIXED_ROOT]).flatMap((place) => [
@@ -49,12 +53,17 @@ export const bubblewrap: Confinement = {
 
 function mount({ path, mode }: Rule): string[] {
   if (mode === "writable") return ["--bind", path, path];
-  if (mode !== "readable") {
-    return statOf(path)?.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
-  }
-  // With one mount for each file, a mask holds by every name, and a program finds its parts from where it really is.
-  const real = realPath(path);
-  return real === path ? ["--ro-bind", path, path] : ["--symlink", real, path];
+  if (mode === "readable") return ["--ro-bind", path, path];
+  return statOf(path)?.isDirectory() ? ["--tmpfs", path] : ["--ro-bind", "/dev/null", path];
+}
+
+/**
+ * A link stays a link, so that each file has one mount and a mask holds by every name. One below `/tmp` is left in the trial's own by
+ * its first program, and bubblewrap 0.8 refuses to make it again.
+ */
+function remake(link: string, tmp: string): string[] {
+  const isLeft = isInside("/tmp", link) && isLink(join(tmp, relative("/tmp", link)));
+  return isLeft ? [] : ["--symlink", realPath(link), link];
 }
 
 function bind({ source, at = source, hidden }: Bind): string[] {

@@ -1,5 +1,4 @@
-import { lstatSync, readlinkSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { entriesOf, isDirectory, statOf } from "../system/files.js";
 import { isInside, realPath } from "../system/paths.js";
 import type { Environment } from "../system/process.js";
@@ -18,8 +17,6 @@ const PREFIX_PARTS = [
   "pyvenv.cfg",
   "VERSION",
   "go.env",
-  // pnpm's packages, which lead to the `links` of its store.
-  "global",
 ];
 
 /** Version managers whose shims look for their data through HOME, which a trial replaces. */
@@ -55,30 +52,27 @@ export function toolchainPaths(env: Environment, home: string, hidden: string[])
   return [...new Set([...paths, ...Object.values(managerVariables(env, home))])];
 }
 
-/** A program, where its links lead, and the files that it loads: its `node_modules`, or the prefix around its `bin`. */
+/** A program and the files that it loads: its `node_modules`, or the prefix around its `bin`. */
 export function installationOf(program: string, hidden: string[]): string[] {
   const real = realPath(program);
-  const named = [program, ...targetsOf(program)];
   const modules = `${sep}node_modules${sep}`;
-  if (real.includes(modules)) return [...named, real.slice(0, real.indexOf(modules) + modules.length - 1)];
-  return [...named, real, ...prefixAround(dirname(real), hidden, basename(real))];
+  if (real.includes(modules)) return [program, real.slice(0, real.indexOf(modules) + modules.length - 1)];
+  return [program, real, ...prefixAround(dirname(real), hidden)];
 }
 
-/** What each link of a chain names, as it spells it. */
-function targetsOf(path: string): string[] {
-  if (!statOf(path) || !lstatSync(path).isSymbolicLink()) return [];
-  const target = resolve(realPath(dirname(path)), readlinkSync(path));
-  return [target, ...targetsOf(target)];
-}
-
-/** With `program`, also the parts that are named after it, such as `codex-resources`. */
-function prefixAround(bin: string, hidden: string[], program?: string): string[] {
+function prefixAround(bin: string, hidden: string[]): string[] {
   const prefix = dirname(realPath(bin));
   if (basename(bin) === ".bin" && basename(prefix) === "node_modules") return [prefix];
   // In `~/bin` or `<repository>/bin`, the neighbours are the user's own files.
   if (basename(bin) !== "bin" || hidden.includes(prefix)) return [];
   const parts = basename(prefix) === ".local" ? PREFIX_PARTS : [...PREFIX_PARTS, "bin", "share"];
-  const own = entriesOf(prefix).flatMap(({ name }) => (program && name.startsWith(`${program}-`) ? name : []));
-  const stored = entriesOf(join(prefix, "store")).map(({ name }) => join("store", name, "links"));
-  return [...parts, ...own, ...stored].map((part) => join(prefix, part)).filter((path) => statOf(path));
+  return [...parts, ...ownParts(prefix)].map((part) => join(prefix, part)).filter((path) => statOf(path));
+}
+
+/** What Codex's installer, Homebrew and pnpm keep beside `bin`. */
+function ownParts(prefix: string): string[] {
+  if (statOf(join(prefix, "codex-package.json"))) return ["codex-package.json", "codex-path", "codex-resources"];
+  if (statOf(join(prefix, "Cellar"))) return ["Cellar", "opt"];
+  if (!/pnpm/i.test(basename(prefix))) return [];
+  return ["global", ...entriesOf(join(prefix, "store")).map(({ name }) => join("store", name, "links"))];
 }

@@ -1,69 +1,69 @@
 // The shims of asdf and mise look up which version to run in HOME and above the current folder, and a trial has its own of both.
+import { spawnSync } from "node:child_process";
 import { homedir } from "node:os";
-import { join } from "node:path";
-import { parse, stringify } from "smol-toml";
-import { asObject, asStrings } from "../core/json.js";
-import { readTextIfPresent } from "../system/files.js";
-import { lineage } from "../system/paths.js";
+import { basename, join } from "node:path";
+import { stringify } from "smol-toml";
+import { memo } from "../core/memo.js";
+import { entriesOf, readStart } from "../system/files.js";
+import { lineage, realPath } from "../system/paths.js";
 import type { Environment } from "../system/process.js";
+import { findProgram, searchPath } from "../system/programs.js";
 import { managerVariables } from "./toolchains.js";
 
 const TOOL_VERSIONS = ".tool-versions";
-const MISE_CONFIG = ".config/mise/config.toml";
-/** In one folder, the first outranks the rest. */
-const MISE_FILES = ["mise.local.toml", ".mise.local.toml", "mise.toml", ".mise.toml", ".config/mise.toml", MISE_CONFIG];
+const MAX_BYTES = 64_000;
 /** Not `path:` or `ref:`, with which a repository would choose the code that runs. */
 const PLAIN_VERSION = /^[\w.+-]+$/;
+/** It would install a missing version into the user's own folder, and refuse a workspace's own config. */
+const MISE_SETTINGS = { auto_install: false, trusted_config_paths: ["~/../workspace"] };
 
-type Choice = [tool: string, versions: string[]];
+const CHOSEN_BY_MISE = new Map<string, string>();
 
 /** Files for the fresh HOME that name the versions which the user has here, and nothing else of their settings. */
 export function versionFiles(env: Environment): Record<string, string> {
   const { ASDF_DATA_DIR, MISE_DATA_DIR } = managerVariables(env, homedir());
-  const folders = [...lineage(process.cwd()), homedir()];
+  const hasShims = (folder: string | undefined): boolean =>
+    folder !== undefined &&
+    searchPath(env)
+      .map(realPath)
+      .includes(realPath(join(folder, "shims")));
   const files: Record<string, string> = {};
-  if (ASDF_DATA_DIR) {
-    const lines = Object.entries(nearest(folders.flatMap(listedIn))).map((choice) => `${choice.flat().join(" ")}\n`);
+  if (hasShims(ASDF_DATA_DIR)) {
+    const lists = [...lineage(process.cwd()), homedir()].map((folder) =>
+      readStart(join(folder, TOOL_VERSIONS), MAX_BYTES),
+    );
+    const lines = Object.entries(versionsIn(lists.join("\n"))).map((choice) => `${choice.flat().join(" ")}\n`);
     files[TOOL_VERSIONS] = lines.join("");
   }
-  if (MISE_DATA_DIR) {
-    const configFolder = env.MISE_CONFIG_DIR ?? join(env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "mise");
-    const choices = [
-      ...folders.flatMap((folder) => [
-        ...MISE_FILES.flatMap((name) => toolsOf(join(folder, name))),
-        ...listedIn(folder),
-      ]),
-      ...toolsOf(env.MISE_GLOBAL_CONFIG_FILE ?? join(configFolder, "config.toml")),
-    ];
-    // It would install a missing version into the user's own folder.
-    files[MISE_CONFIG] = stringify({ settings: { auto_install: false }, tools: nearest(choices) });
+  const mise = MISE_DATA_DIR && hasShims(MISE_DATA_DIR) && (findProgram("mise", env) ?? behindShims(MISE_DATA_DIR));
+  if (mise) {
+    const tools = versionsIn(memo(CHOSEN_BY_MISE, mise, () => chosenBy(mise, env)));
+    files[".config/mise/config.toml"] = stringify({ settings: MISE_SETTINGS, tools });
   }
   return files;
 }
 
-/** The first choice of each tool counts. */
-function nearest(choices: Choice[]): Record<string, string[]> {
-  const plain = choices.filter(
-    ([, versions]) => versions.length > 0 && versions.every((each) => PLAIN_VERSION.test(each)),
-  );
-  return Object.fromEntries(plain.toReversed());
+/** Each shim is a link to mise, which need not be on PATH itself. */
+function behindShims(data: string): string | undefined {
+  const targets = entriesOf(join(data, "shims")).map(({ name }) => realPath(join(data, "shims", name)));
+  return targets.find((path) => basename(path) === "mise");
 }
 
-function listedIn(folder: string): Choice[] {
-  return (readTextIfPresent(join(folder, TOOL_VERSIONS)) ?? "").split("\n").map((line) => {
-    const [tool = "", ...versions] = line.replace(/#.*/, "").trim().split(/\s+/);
-    return [tool, versions];
-  });
-}
-
-/** None where the file is not TOML, which mise itself reports. */
-function toolsOf(file: string): Choice[] {
-  try {
-    return Object.entries(asObject(parse(readTextIfPresent(file) ?? "").tools)).map(([tool, stated]) => [
-      tool,
-      asStrings([stated].flat().map((each) => asObject(each).version ?? each)),
-    ]);
-  } catch {
-    return [];
+/** It refuses to answer in a folder whose config the user has not trusted. Their own choices then count. */
+function chosenBy(mise: string, env: Environment): string {
+  for (const cwd of [process.cwd(), homedir()]) {
+    const options = { cwd, env: { ...env, MISE_OFFLINE: "1" }, encoding: "utf8", timeout: 20_000 } as const;
+    const { status, stdout } = spawnSync(mise, ["current"], options);
+    if (status === 0) return stdout;
   }
+  return "";
+}
+
+/** From lines of a tool and its versions. The first line of each tool counts. */
+function versionsIn(list: string): Record<string, string[]> {
+  const lines = list.split("\n").map((line) => line.replace(/#.*/, "").trim().split(/\s+/));
+  const first = new Map(lines.toReversed().map(([tool = "", ...versions]) => [tool, versions]));
+  return Object.fromEntries(
+    [...first].filter(([, versions]) => versions.length > 0 && versions.every((each) => PLAIN_VERSION.test(each))),
+  );
 }

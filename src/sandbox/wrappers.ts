@@ -3,8 +3,11 @@ import { homedir } from "node:os";
 import { isAbsolute, join } from "node:path";
 import { KiB } from "../core/limits.js";
 import { isFile, readStart } from "../system/files.js";
-import { isExecutable, splitWords } from "../system/programs.js";
+import { isExecutable } from "../system/programs.js";
 
+/** One that starts a program or sets a variable, and not one that reads a file of settings. */
+const STARTING_LINE = /^[ \t]*(?:exec\b|(?:export )?\w+=|[^#\n]*\$\{?[@*]).*/gm;
+const WORD = /"([^"]*)"|'([^']*)'|[^\s"'=;]+/g;
 const FROM_HOME = /^(~|\$HOME|\$\{HOME\})\//;
 
 export interface Wrapped {
@@ -13,12 +16,15 @@ export interface Wrapped {
   fromHome?: string;
 }
 
-/** The programs that a script names on a line with `$@`, and those that they name in turn. */
+/** The programs that a script names by their paths, and those that they name in turn. */
 export function wrappedBy(program: string, seen = [program]): Wrapped[] {
   if (readStart(program, 2) !== "#!") return [];
-  const lines = readStart(program, 16 * KiB).match(/^[^#\n]*\$[@*].*/gm) ?? [];
+  const lines =
+    readStart(program, 16 * KiB)
+      .replaceAll("\\\n", "")
+      .match(STARTING_LINE) ?? [];
   const named = lines
-    .flatMap((line) => splitWords(line) ?? [])
+    .flatMap((line) => [...line.matchAll(WORD)].map(([word, double, single]) => double ?? single ?? word))
     .map((word): Wrapped => {
       const fromHome = FROM_HOME.test(word) ? word.replace(FROM_HOME, "") : undefined;
       return { path: fromHome ? join(homedir(), fromHome) : word, fromHome };

@@ -172,13 +172,14 @@ test("a wrapper on PATH shows the program that it starts, and no other file that
 test("a trial's HOME names the versions that asdf would choose here, but none that is a path", async () => {
   const project = one(
     "echo ok $(sort ~/.tool-versions)",
-    { assertions: [says("ok golang 1.22 nodejs 22.1.0 python 3.12.1 system")] },
+    { assertions: [says("ok nodejs 22.1.0 python 3.12.1 system")] },
     {
       ".tool-versions": "nodejs 22.1.0 # pinned\r\ngolang path:./theirs\r\n",
       "../home/.tool-versions": "nodejs 20.0.0\npython 3.12.1 system\ngolang 1.22\n",
       "../home/.asdf/shims/python": "",
     },
   );
+  project.env.PATH += `:${project.home}/.asdf/shims`;
   expect((await project.runOnce()).checks).toMatchObject([{ outcome: "pass" }]);
 });
 

@@ -93,7 +93,6 @@ export const copilotAdapter = headlessAdapter({
         path,
         "--output-format",
         "json",
-        "--disable-builtin-mcps",
         "--disable-client-telemetry",
         "--allow-all-paths",
         "--allow-all-urls",
@@ -151,7 +150,10 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
   const guard = guardCommand(session, rules, "claude", COPILOT_TOOLS);
   if (guard) hooks.PreToolUse = [...(hooks.PreToolUse ?? []), { hooks: [{ type: "command", command: guard }] }];
   const keys = withheldKeys([...TOKENS, ...PROVIDER_KEYS], sandbox);
+  // The flag for all its own servers would also switch off one of ours that has such a name.
+  const hasGitHub = servers.some(({ name }) => plainServerName(name) === "github-mcp-server");
   const args = [
+    hasGitHub ? "--disable-mcp-server=githubiq" : "--disable-builtin-mcps",
     ...(keys.length > 0 ? [`--secret-env-vars=${keys.join(",")}`] : []),
     // An empty list would offer every tool.
     ...(allowedTools ? [`--available-tools=${[...tools, ...served].join(",") || "none"}`] : []),

@@ -1,14 +1,14 @@
 // An agent's file tools run in its own process, which can read its login. This tells the calls that would.
-import { lstatSync, readlinkSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { lstatSync } from "node:fs";
+import { join, sep } from "node:path";
 import { asObject, asStrings } from "../../core/json.js";
 import { entriesOf } from "../../system/files.js";
+import { wayTo } from "../../system/links.js";
 import { isInside } from "../../system/paths.js";
 
 /** A process's own folder has its variables, and leads back to every file. */
 const OF_A_PROCESS = /^\/proc\/(self|thread-self|\d+)$/;
 const IN_A_PATCH = /^\s*\*\*\* (?:\w+ File|Move to): (.*\S)/gm;
-const MAX_LINKS = 40;
 
 export interface ClosedPaths {
   /** The login's files and folders, as real paths. Absent where the agent holds no login. */
@@ -48,30 +48,4 @@ export function linkToLogin(folder: string, except: number[], paths: ClosedPaths
     if (inner) return inner;
   }
   return undefined;
-}
-
-/** Every place that the system visits on the way, through links and whether or not it exists. */
-function wayTo(path: string): string[] {
-  const way: string[] = [];
-  const left = path.split("/");
-  let folder = "/";
-  for (let name = left.shift(), links = 0; name !== undefined && links <= MAX_LINKS; name = left.shift()) {
-    const place = name === ".." ? dirname(folder) : join(folder, name);
-    way.push(place);
-    const target = targetOf(place);
-    if (target !== undefined) {
-      links++;
-      left.unshift(...target.split("/"));
-    }
-    folder = target === undefined ? place : target.startsWith("/") ? "/" : folder;
-  }
-  return way;
-}
-
-function targetOf(path: string): string | undefined {
-  try {
-    return lstatSync(path).isSymbolicLink() ? readlinkSync(path) : undefined;
-  } catch {
-    return undefined;
-  }
 }

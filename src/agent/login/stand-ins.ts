@@ -1,6 +1,6 @@
 // An agent with a login finds a script of ours in place of each shell, and of git. That acts before the program reads a file
 // of the trial's that can name a command, such as `.profile` or `.git/config`.
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { shellWord } from "../../core/shell.js";
 import { type Bind, GUARD_FOLDER, guardFolder } from "../../sandbox/confinement.js";
 import { furnishHome } from "../../sandbox/home.js";
@@ -9,7 +9,7 @@ import { realPath } from "../../system/paths.js";
 import { isExecutable, searchPath } from "../../system/programs.js";
 import type { Replacement } from "./inner-sandbox.js";
 
-/** The first that is found runs our scripts. */
+/** The stand-ins are themselves run by Bash, or else by `sh`. */
 const PROGRAMS = ["bash", "sh", "zsh", "pwsh", "git"];
 /** Not a version manager's one executable, to which many names lead. */
 const OWN_FILE = /^(\w*sh|git)\b/;
@@ -29,13 +29,13 @@ const STARTS_AGENT = `starts_agent() {
   false
 }`;
 
-/** For each, `at` is its usual place and `source` is where it is found while a stand-in is there. */
+/** For each, `at` is its usual place and `source` is where it is found while a stand-in is there. A shell acts on its name, so that stays. */
 export function realPrograms(sandbox: Sandbox): Replacement[] {
   const folders = [...USUAL_FOLDERS, ...searchPath(sandbox.trustedVariables)];
   const found = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name))).filter(isExecutable);
   return [...new Set(found.map(realPath))]
     .filter((path) => OWN_FILE.test(basename(path)))
-    .map((at, index) => ({ source: join(guardFolder(sandbox), `real-${index}`), at }));
+    .map((at) => ({ source: join(guardFolder(sandbox), "real", at), at }));
 }
 
 /** `guard` are the lines that they run first. */
@@ -48,7 +48,7 @@ export function standIns(sandbox: Sandbox, programs: Replacement[], guard: strin
     const exception = basename(at).startsWith("git") ? "" : `${STARTS_AGENT}\nstarts_agent "$@" && ${run}\n`;
     furnishHome(sandbox, {
       [name]: `${firstLine}\n${exception}${guard}${run}\n`,
-      [`${GUARD_FOLDER}/real-${index}`]: "",
+      [relative(sandbox.home, real)]: "",
     });
     return [
       { source: at, at: real, hidden: [] },

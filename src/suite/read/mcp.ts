@@ -50,7 +50,7 @@ export function readLive(name: string, field: Field, { project, path, target }: 
 
 export function isServerName(name: string, field: Field): boolean {
   if (SERVER_NAME.test(name)) return true;
-  field.error("invalid-mock", `"${oneLine(name)}" cannot be a server's name.`, "Use letters, digits, - and _.");
+  field.error("invalid-mock", `"${oneLine(name)}" cannot be a server's name.`, "Use letters, digits, dots, - and _.");
   return false;
 }
 

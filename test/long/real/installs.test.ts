@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS } from "../../support/agents.js";
 import { STORED_KEY, withStoredLogin } from "../../support/logins.js";
-import { needsBubblewrap, pinnedAgent, systemProgram } from "../../support/programs.js";
+import { needs, needsBubblewrap, pinnedAgent, systemProgram } from "../../support/programs.js";
 import type { Project } from "../../support/project.js";
 
 const MODULES = dirname(dirname(pinnedAgent("codex")));
@@ -46,8 +46,13 @@ const INSTALLS: Record<string, [name: string, path: string[], ...lines: string[]
     withCodex("tools/node_modules"),
     script(
       "bin/codex",
-      `#!/usr/bin/env -S bash --norc -euo pipefail\nexec "\\$HOME/tools/node_modules/${CODEX}" "\\$@"`,
+      `#!/usr/bin/env -S bash --norc -euo pipefail\nREAL="\\$HOME/tools/node_modules/${CODEX}" # don't touch\nexec "\\$REAL" "\\\${@}"`,
     ),
+  ],
+  "a Zsh script": [
+    "claude",
+    ["bin"],
+    script("bin/claude", `#!${systemProgram("zsh")}\nexec ${pinnedAgent("claude")} "\\$@"`),
   ],
   npx: [
     "claude",
@@ -80,6 +85,7 @@ async function expectWorking(name: string, { model, file, replies, run }) {
 
 test.for(Object.keys(INSTALLS))("an agent from %s", async (kind, context) => {
   needsBubblewrap(context);
+  if (kind.includes("Zsh")) needs(context, "zsh");
   const [name, path, ...lines] = INSTALLS[kind];
   const given = await withStoredLogin(name);
   const { project } = given;
@@ -96,16 +102,22 @@ test("an agent behind mise's shims, in the version that the repository names", a
   const { project, model, replies } = given;
   const own = ".local/share/mise/installs/node/22.0.0";
   rmSync(join(project.bin, "codex"));
-  project.write({ ".tool-versions": "node 22.0.0", "../home/.config/mise/config.toml": 'env.OWN = "users-secret"' });
+  project.write({
+    ".nvmrc": "22",
+    "../home/.config/mise/config.toml":
+      'env.OWN = "users-secret"\nsettings.idiomatic_version_file_enable_tools = ["node"]',
+  });
   inHome(project, [
     withCodex(`${own}/lib/node_modules`),
     `mkdir ${own}/bin; ln -s ../lib/node_modules/${CODEX} ${own}/bin/codex; ln -s ${process.execPath} ${own}/bin/node`,
     `cd ${project.root}; MISE_OFFLINE=1 ${systemProgram("mise")} reshim`,
   ]);
   project.env.PATH = `${project.home}/.local/share/mise/shims:${project.bin}`;
-  replies.push(AGENTS.codex.shell("env; cat ~/.config/mise/*"));
+  // A workspace's own config must not be refused as untrusted.
+  const look = `env; cat ~/.config/mise/*; echo 'env.A = "trusted"' > mise.toml; ${project.home}/.local/share/mise/shims/node -p 'process.env.A + 42'`;
+  replies.push(AGENTS.codex.shell(look));
   await expectWorking("codex", given);
-  expect(model.requests.at(-1).text).not.toContain("users-secret");
+  expect(model.requests.at(-1).text.match(/users-secret|trusted42/g)).toEqual(["trusted42"]);
 });
 
 const LINKS: Record<string, (file: string) => string> = {

@@ -13,9 +13,10 @@ import type { Reply } from "../../support/scripted-model.js";
 
 const containers = useContainers();
 const WORKSPACE = "/tmp/work/workspace";
-const SHOP = {
+/** Copilot CLI has a server of its own with this name. */
+const SERVER = {
   ".claude-plugin/plugin.json": { name: "kit" },
-  ".mcp.json": { mcpServers: { shop: { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs"] } } },
+  ".mcp.json": { mcpServers: { "github-mcp-server": { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs"] } } },
 };
 const call = (name: string, input: unknown): Reply => ({ calls: [{ name, input }] });
 const hooksOf = (event: string, hook: object) => ({ [event]: [{ hooks: [{ type: "command", ...hook }] }] });
@@ -125,7 +126,7 @@ test("the copy that Copilot CLI makes of its login is closed to its tools, to an
     { type: "command", run: `test -e ${copy} -a ! -L ${copy} && ! { ${peek}; cat seen; } | grep stored-` },
   ];
   project.write({
-    ...SHOP,
+    ...SERVER,
     "server.cjs": watching + serverScript(),
     ...skillWith([{ ...GO, assertions }]),
   });
@@ -143,14 +144,17 @@ test("the copy that Copilot CLI makes of its login is closed to its tools, to an
 
 test.for([
   [true, { outcome: "pass" }],
-  [false, { outcome: "error", reason: expect.stringContaining('did not connect to the MCP server "shop"') }],
+  [
+    false,
+    { outcome: "error", reason: expect.stringContaining('did not connect to the MCP server "github-mcp-server"') },
+  ],
 ])(
   "where a company's policy for MCP servers is %s, the skill is not blamed",
   async ([is_mcp_enabled, expected], context) => {
     needsBubblewrap(context);
     const { project, model, file, run } = await withStoredLogin("copilot");
     writeFileSync(file, JSON.stringify(await serveGitHub(model.url, `gho_${STORED_KEY}`, { is_mcp_enabled })));
-    project.write({ ...SHOP, "server.cjs": serverScript() });
+    project.write({ ...SERVER, "server.cjs": serverScript() });
     expect((await run()).cases).toMatchObject([expected]);
     expect(model.requests[0].text.includes("LIVE-TOOL")).toBe(is_mcp_enabled);
   },
