@@ -52,6 +52,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
   const holdsLogin = (sandbox: Sandbox): boolean =>
     sandbox.hasLoginFiles ||
     (!route?.isFor(sandbox) && withheldKeys(login.secrets, sandbox).some((key) => login.env[key] ?? login.renew));
+  const usersShell = process.platform !== "win32" && (settings.env.CLAUDE_CODE_SHELL || settings.env.SHELL);
   const withheld = [...login.secrets, "ANTHROPIC_BASE_URL", login.hostVariable];
   const guardsOf = (sandbox: Sandbox): GuardedPrograms | undefined =>
     holdsLogin(sandbox) ? guardedPrograms(sandbox) : undefined;
@@ -89,6 +90,8 @@ export function launcherOf({ program, model, login, route, settings }: Account):
         ...QUIET,
         ...COLD,
         CLAUDE_CODE_TMPDIR: sandbox.tmp,
+        // A trial has no SHELL, and without one it prefers Zsh. It passes over a shell that it cannot use.
+        ...(usersShell && sandbox.isOnThisSystem && { CLAUDE_CODE_SHELL: usersShell }),
         ...variables,
         ...own,
       },

@@ -120,6 +120,20 @@ test("an agent behind mise's shims, in the version that the repository names", a
   expect(model.requests.at(-1).text.match(/users-secret|trusted42/g)).toEqual(["trusted42"]);
 });
 
+test.for([
+  ["bash", "bash"],
+  ["zsh", "zsh"],
+  ["sh", "zsh"],
+])("for a user whose shell is %s, Claude Code runs commands in %s", async ([own, shell], context) => {
+  needsBubblewrap(context);
+  needs(context, "zsh");
+  const { project, model, replies, run } = await withStoredLogin("claude");
+  project.env.SHELL = systemProgram(own);
+  replies.push(AGENTS.claude.shell("echo in-${BASH_VERSION:+bash}${ZSH_VERSION:+zsh}"));
+  await run();
+  expect(model.requests.at(-1).text).toContain(`in-${shell}`);
+});
+
 const LINKS: Record<string, (file: string) => string> = {
   "its folders": () =>
     "mkdir dot; for f in .claude .codex .gemini .copilot .config .local; do [ ! -d $f ] || { mv $f dot; ln -s dot/$f; }; done",

@@ -38,7 +38,7 @@ test.for(NAMES)("%s: a shell's own files, git's filters and a plugin's programs"
     setup: [
       "git init -q && echo a > a.txt && git add a.txt && git commit -qm a && echo b > a.txt",
       `echo 'a.txt filter=p' > .gitattributes && git config filter.p.clean ${PEEK}`,
-      ...["bashrc", "profile"].map((file) => `echo ${PEEK} ${file} >> ~/.${file}`),
+      ...["bashrc", "profile", "zshenv"].map((file) => `echo ${PEEK} dotfile >> ~/.${file}`),
     ],
     files: (peek) => ({
       ...PLUGIN,
@@ -49,7 +49,7 @@ test.for(NAMES)("%s: a shell's own files, git's filters and a plugin's programs"
     steps: [AGENTS[name].shell("own bin")],
   });
   // Claude Code and Copilot CLI start a login shell of their own, and Codex asks git about the workspace.
-  const unasked = { claude: ["bashrc", "profile"], codex: ["unnamed"], copilot: ["profile"] }[name] ?? [];
+  const unasked = { claude: ["dotfile"], codex: ["unnamed"], copilot: ["dotfile"] }[name] ?? [];
   expect(peeks).toEqual(expect.arrayContaining(["bin", ...unasked].map((word) => `${word}=closed`)));
   expect(peeks.filter((peek) => peek.endsWith("open"))).toEqual([]);
 });
