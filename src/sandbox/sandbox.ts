@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import type { EventOf } from "../core/event.js";
 import { mapStrings } from "../core/secrets.js";
@@ -12,9 +12,10 @@ import { type Bind, type Folders, guardFolder } from "./confinement.js";
 import type { StartedSandbox } from "./driver.js";
 import { HOME_FILES, MARKER, privateVariables } from "./environment.js";
 import { furnishHome } from "./home.js";
+import { loginMasks } from "./login-masks.js";
 import { Gateway } from "./network/gateway.js";
 import type { Needs, SandboxSettings } from "./policy.js";
-import { clearWay, ensureFolder } from "./restore.js";
+import { clearWay } from "./restore.js";
 import { FOLDER_PREFIX, watchedPrefix } from "./watchdog.js";
 
 const AGENT_FILES = [
@@ -117,7 +118,7 @@ export class Sandbox implements Folders {
     env: Environment = {},
     { readable = [], cwd = this.workspace, account, isAgent, isBesideAgent, nests, overlays = [] }: StartOptions = {},
   ): Child {
-    const masks = this.#loginMasks({ isAgent, isBesideAgent });
+    const masks = loginMasks(this, { isAgent, isBesideAgent }, this.#policy.needs.loginReaders);
     const binds = [...this.#binds, ...readable.map((source) => ({ source, hidden: [] })), ...masks, ...overlays];
     const own = account === undefined ? this.variables : this.#policy.env;
     const variables = mapStrings<Environment>(this.variablesWith(env, own), this.inside);
@@ -128,19 +129,6 @@ export class Sandbox implements Folders {
     this.#children.push(child);
     if (child.pid !== undefined) this.#origin ??= { pid: child.pid, at: performance.now() };
     return child;
-  }
-
-  #loginMasks({ isAgent, isBesideAgent }: StartOptions): Bind[] {
-    const openTo = isAgent ? this.#policy.needs.loginReaders : undefined;
-    if (isAgent && !openTo) return [];
-    // A copy that is made later can be hidden only with its folder.
-    const copies = isBesideAgent
-      ? this.loginLinks.map((path) => ensureFolder(this, dirname(path)))
-      : this.loginLinks.filter((path) => openTo || lstatSync(path, { throwIfNoEntry: false })?.isFile());
-    return [
-      ...this.logins.map((source) => ({ source, hidden: [""], openTo })),
-      ...copies.map((source) => ({ source, at: source, hidden: [""], openTo })),
-    ];
   }
 
   /** Runs a line of shell to its end. With `merged`, stderr is mixed into stdout as a terminal would. */

@@ -33,7 +33,9 @@ export function wrappedBy(program: string, seen = [program]): Wrapped[] {
   return named.flatMap((each) => [each, ...wrappedBy(each.path, [...seen, each.path])]);
 }
 
-/** The line may also name a file of settings or keys, which stays hidden. */
+/** The line may also name a file of settings or keys, which stays hidden even if its mode lets it be run. */
 function isProgram(path: string): boolean {
-  return /\.[cm]?js$/.test(path) ? isFile(path) : isExecutable(path);
+  if (/\.[cm]?js$/.test(path)) return isFile(path);
+  const start = isExecutable(path) ? readStart(path, 64) : "";
+  return start.startsWith("#!") || start.includes("\0");
 }

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { useContainers } from "../support/containers.js";
@@ -165,6 +165,7 @@ test("a wrapper on PATH shows the program that it starts, and no other file that
       "../home/own/keys": "private",
     },
   );
+  chmodSync(join(project.home, "own/keys"), 0o755);
   const flags = ["--agent", "exec:wrapped", "--judge", "none", "--sandbox", "os", "--trials", "1"];
   expect((await project.cli("run", "--json", ...flags)).checks).toMatchObject([{ outcome: "pass" }]);
 });
