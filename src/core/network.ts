@@ -68,3 +68,8 @@ export function describeNetwork(network: Network): string {
   if (network === "open") return "open";
   return network.length === 0 ? "the model only" : `the model and ${network.join(", ")}`;
 }
+
+/** An address less its user name and password, which may itself have an `@` in it. */
+export function withoutCredentials(url: string): string {
+  return url.replace(/\/\/[^/]*@/g, "//");
+}

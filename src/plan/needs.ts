@@ -2,6 +2,7 @@ import type { Project } from "../config/project.js";
 import type { Diagnostic } from "../core/diagnostic.js";
 import type { McpMode } from "../core/mcp.js";
 import { mayStart, mergeServers } from "../core/mcp.js";
+import { withoutCredentials } from "../core/network.js";
 import type { Case } from "../core/suite.js";
 import { trialVariables } from "../sandbox/environment.js";
 import { unmet } from "../suite/read/setup.js";
@@ -67,7 +68,7 @@ export function liveServersOf(targets: SelectedTarget[], library: Library, proje
   );
   const lines = servers.flatMap(({ name, live, mock }) => {
     if (!live || mayStart(live, "mock") || (mock && mock.otherwise !== "live")) return [];
-    return `${name} (${"url" in live ? live.url.replace(/\/\/[^/@]*@|\?.*/g, (part) => (part.startsWith("/") ? "//" : "")) : [live.command, ...live.args].join(" ")})`;
+    return `${name} (${"url" in live ? withoutCredentials(live.url).replace(/\?.*/, "") : [live.command, ...live.args].join(" ")})`;
   });
   return [...new Set(lines)];
 }

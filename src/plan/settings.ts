@@ -9,6 +9,7 @@ import { refuseFlag, UserError } from "../core/errors.js";
 import { toolsIn } from "../core/event.js";
 import { DEFAULT_SETUP_TIMEOUT_SECONDS, LIMITS } from "../core/limits.js";
 import type { McpMode } from "../core/mcp.js";
+import { withoutCredentials } from "../core/network.js";
 import type { OtherArm, SandboxMode } from "../core/trial.js";
 import type { Environment } from "../system/process.js";
 import { resolveRef } from "./git-refs.js";
@@ -101,7 +102,7 @@ export function resolveSettings(
     process.env,
   );
   for (const [name, value] of Object.entries(dotenv)) {
-    fromRepository[`.env ${name}`] = /_(URL|MODEL)$/.test(name) ? value.replace(/\/\/[^/@]*@/, "//") : "(a value)";
+    fromRepository[`.env ${name}`] = /_(URL|MODEL)$/.test(name) ? withoutCredentials(value) : "(a value)";
   }
   const models = [
     choose("model", options.model, config.model ?? usableBy(agents, config.llm?.model?.id)) ?? null,

@@ -38,7 +38,7 @@ export const bubblewrap: Confinement = {
       // A mask of the inner sandbox would have to be at both places.
       ...(nests ? [FIXED_ROOT] : [root, FIXED_ROOT]).flatMap((place) => [
         ...["--bind", root, place],
-        ...[{ source: guardFolder({ home }), at: guardFolder({ home }), hidden: [] }, ...binds].flatMap((inner) =>
+        ...[readOnly(guardFolder({ home })), ...binds].flatMap((inner) =>
           inner.at === undefined ? [] : bind({ ...inner, at: inner.at.replace(root, place) }),
         ),
       ]),
@@ -50,6 +50,10 @@ export const bubblewrap: Confinement = {
     ];
   },
 };
+
+function readOnly(folder: string): Bind {
+  return { source: folder, at: folder, hidden: [] };
+}
 
 function mount({ path, mode }: Rule): string[] {
   if (mode === "writable") return ["--bind", path, path];

@@ -102,9 +102,9 @@ export function launcherOf({ program, model, login, route, settings }: Account):
   return {
     launch,
     holdsLogin,
-    adaptPrograms(settings, sandbox) {
+    adaptPrograms(stated, sandbox) {
       const guarded = guardsOf(sandbox);
-      return guarded ? startedBy(guarded.starter, settings) : settings;
+      return guarded ? startedBy(guarded.starter, stated) : stated;
     },
     guarding(sandbox, conversation) {
       const guarded = refusesExposure(sandbox) && guardsOf(sandbox);

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { UserError } from "../../core/errors.js";
 import { asString, type JsonObject } from "../../core/json.js";
+import { withoutCredentials } from "../../core/network.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { CERTIFICATE_VARIABLES } from "../../sandbox/environment.js";
 import type { Needs } from "../../sandbox/policy.js";
@@ -154,7 +155,7 @@ export async function findLogin(
   }
   // Its token takes the header that a password in the address would go in.
   const address = passed.ANTHROPIC_BASE_URL && {
-    ANTHROPIC_BASE_URL: passed.ANTHROPIC_BASE_URL.replace(/\/\/[^/]*@/, "//"),
+    ANTHROPIC_BASE_URL: withoutCredentials(passed.ANTHROPIC_BASE_URL),
   };
   if (!key) return subscription({ ...base, env: { ...passed, ...address } }, env, isLoggedIn);
   const keys = pickVariables(env, KEYS);

@@ -55,11 +55,14 @@ export function whyMisconfigured(
     const server = file !== OUR_SETTINGS && serverNames.find((name) => name in asObject(stated("mcpServers")));
     if (server) return outranking(file, `mcpServers.${server}`);
   }
-  return whyDotenvDecides(sandbox, selectedType, env) ?? (hasLogin ? whyExposed(sandbox) : undefined);
+  return (
+    whyDotenvDecides(sandbox, selectedType, env) ??
+    (hasLogin && refusesExposure(sandbox) ? whyExposed(sandbox) : undefined)
+  );
 }
 
 function whyExposed(sandbox: Sandbox): string | undefined {
-  for (const file of refusesExposure(sandbox) ? [WORKSPACE_SETTINGS, ...DOTENVS] : []) {
+  for (const file of [WORKSPACE_SETTINGS, ...DOTENVS]) {
     const text = textOf(file, sandbox) ?? "";
     const stated = lookUpIn(text);
     const variables = JSON.stringify(file === WORKSPACE_SETTINGS ? asObject(stated("hooks")) : parseEnv(text));
