@@ -15,7 +15,6 @@ const USUAL: Record<string, string[]> = {
   claude: ANTHROPIC,
   codex: OPENAI,
   gemini: GOOGLE,
-  copilot: GITHUB,
   opencode: [...ANTHROPIC, ...OPENAI, ...GOOGLE, ...GITHUB, "openrouter.ai", "opencode.ai", "models.dev"],
 };
 

@@ -7,6 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { urlToHttpOptions } from "node:url";
 import type { Dispatcher } from "undici";
 import { messageOf } from "../core/errors.js";
+import { memo } from "../core/memo.js";
 import { isRealKey } from "../core/secret-parts.js";
 import type { Environment } from "../system/process.js";
 
@@ -16,6 +17,9 @@ export interface KeySource {
   /** Called when the provider has refused it. */
   forget?(): void;
 }
+
+/** Where a request goes, by its path. Undefined for a path that is not to be passed on. */
+export type HostFinder = (path: string) => Promise<URL | undefined>;
 
 /** These are about one connection. Without `accept-encoding`, an error's body can be read for the key. */
 const NOT_FORWARDED =
@@ -31,19 +35,23 @@ export class Relay {
   readonly #provider: URL;
   readonly #env: Environment;
   readonly #keys = new Map<string, { name: string; source: KeySource }>();
-  #dispatcher: Promise<Dispatcher> | undefined;
+  readonly #hostFor: HostFinder;
+  /** By origin. */
+  readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
 
-  private constructor(port: number, provider: URL, env: Environment) {
+  private constructor(port: number, provider: URL, env: Environment, hostFor: HostFinder) {
     this.url = `http://127.0.0.1:${port}${provider.pathname.replace(/\/$/, "")}${provider.search}`;
     this.#provider = provider;
     this.#env = env;
+    this.#hostFor = hostFor;
   }
 
-  /** It lasts as long as this process, and does not keep it alive. */
-  static async open(provider: URL, env: Environment): Promise<Relay> {
+  /** It lasts as long as this process, and does not keep it alive. `hostFor` is for a provider with several hosts. */
+  static async open(provider: URL, env: Environment, hostFor?: HostFinder): Promise<Relay> {
     const server = createServer({ keepAliveTimeout: 600_000 }).unref();
     await once(server.listen(0, "127.0.0.1"), "listening");
-    const relay = new Relay((server.address() as AddressInfo).port, provider, env);
+    const { port } = server.address() as AddressInfo;
+    const relay = new Relay(port, provider, env, hostFor ?? (async () => new URL(provider.origin)));
     server.on("connection", (socket) => socket.unref());
     // On this answer, an agent that tries a WebSocket first goes on with HTTP.
     server.on("upgrade", (_request, socket) =>
@@ -60,8 +68,8 @@ export class Relay {
   }
 
   /** What to give an agent in place of a key. `name` is shown where a provider's error quotes the key. */
-  placeholderFor(name: string, key: string | KeySource): string {
-    const placeholder = `relayed-${randomBytes(16).toString("hex")}`;
+  placeholderFor(name: string, key: string | KeySource, prefix = ""): string {
+    const placeholder = `${prefix}relayed-${randomBytes(16).toString("hex")}`;
     this.#keys.set(placeholder, { name, source: typeof key === "string" ? { read: async () => key } : key });
     return placeholder;
   }
@@ -73,6 +81,9 @@ export class Relay {
     const said = Object.values(headers).join("\n");
     const used = [...this.#keys].filter(([placeholder]) => said.includes(placeholder));
     if (used.length === 0) return refuse(response, 401, "the request has no key of this run");
+    const path = request.url ?? "/";
+    const host = await this.#hostFor(path);
+    if (!host) return refuse(response, 404, `skilltrial does not send your key to ${path}`);
     const keys = new Map<string, string>();
     for (const [placeholder, { name, source }] of used) {
       const key = await source.read().catch((error: unknown) => refuse(response, 401, messageOf(error)));
@@ -83,11 +94,13 @@ export class Relay {
     const { auth } = urlToHttpOptions(this.#provider);
     if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString("base64")}`;
 
-    this.#dispatcher ??= import("./http.js").then(({ dispatcherFor }) => dispatcherFor(this.#provider, this.#env));
+    const dispatcher = memo(this.#dispatchers, host.origin, async () =>
+      (await import("./http.js")).dispatcherFor(host, this.#env),
+    );
     const body = await buffer(request);
-    const answer = await (await this.#dispatcher).request({
-      origin: this.#provider.origin,
-      path: request.url ?? "/",
+    const answer = await (await dispatcher).request({
+      origin: host.origin,
+      path: host.pathname.replace(/\/$/, "") + path,
       method: request.method as Dispatcher.HttpMethod,
       headers,
       body: body.length > 0 ? body : undefined,

@@ -14,6 +14,13 @@ export const SCOPES = ["user:inference", "user:profile"];
 /** A slow service, so that trials which did not wait for each other would overlap. */
 const LATENCY_MS = 1500;
 
+const SERVED = [
+  "chatgpt.com",
+  ..."claude.com anthropic.com openai.com googleapis.com github.com githubcopilot.com business.githubcopilot.com acme.ghe.com"
+    .split(" ")
+    .map((domain) => `*.${domain}`),
+];
+
 export async function listen(server: Server): Promise<string> {
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => void server.close());
@@ -26,8 +33,7 @@ export async function serveLogins(
   other: RequestListener = (_, response) => response.writeHead(404).end(),
 ): Promise<string[]> {
   const [key, cert] = ["key.pem", "cert.pem"].map((name) => join(project.state, name));
-  const names =
-    "subjectAltName=DNS:*.claude.com,DNS:*.anthropic.com,DNS:*.openai.com,DNS:chatgpt.com,DNS:*.googleapis.com";
+  const names = `subjectAltName=${SERVED.map((host) => `DNS:${host}`)}`;
   const [caKey, ca] = ["ca-key.pem", "ca.pem"].map((name) => join(project.state, name));
   const issue = (...args: string[]) =>
     execFileSync("openssl", [..."req -x509 -newkey rsa:2048 -nodes".split(" "), ...args], { stdio: "ignore" });
@@ -62,8 +68,8 @@ export function passOn(incoming, response, url: string): void {
   incoming.pipe(forward(url + incoming.url, { method, headers }, answer));
 }
 
-/** GitHub, whose model requests go on to the scripted model at `url`. Returns Copilot's login file. */
-export async function serveGitHub(url: string, token: string, policy = { is_mcp_enabled: true }) {
+/** GitHub, whose model requests go on to the scripted model at `url`. `account` has what differs from the usual one. */
+export function gitHub(url: string, account: () => object, supported_endpoints?: string[]): RequestListener {
   const listed = {
     id: "gpt-5.4",
     name: "gpt-5.4",
@@ -72,18 +78,22 @@ export async function serveGitHub(url: string, token: string, policy = { is_mcp_
     version: "1",
     preview: false,
     model_picker_enabled: true,
+    supported_endpoints,
     capabilities: { type: "chat", family: "gpt", supports: { tool_calls: true, streaming: true }, limits: {} },
   };
-  const github = createServer((incoming, response) => {
+  return (incoming, response) => {
     if (incoming.method === "POST") return passOn(incoming, response, url);
-    const account = { login: "dummy", chat_enabled: true, cli_enabled: true, ...policy, endpoints: { api: user.host } };
+    const lists = { "/models": { data: [listed] }, "/copilot/mcp_registry": { mcp_registries: [] } };
     response.writeHead(200, { "content-type": "application/json" });
     response.end(
-      JSON.stringify(
-        { "/models": { data: [listed] }, "/copilot/mcp_registry": { mcp_registries: [] } }[incoming.url] ?? account,
-      ),
+      JSON.stringify(lists[incoming.url] ?? { login: "dummy", chat_enabled: true, cli_enabled: true, ...account() }),
     );
-  });
+  };
+}
+
+/** Returns Copilot's login file. */
+export async function serveGitHub(url: string, token: string, policy = { is_mcp_enabled: true }) {
+  const github = createServer(gitHub(url, () => ({ ...policy, endpoints: { api: user.host } })));
   const user = { host: await listen(github), login: "dummy" };
   return { lastLoggedInUser: user, loggedInUsers: [user], copilotTokens: { [`${user.host}:dummy`]: token } };
 }

@@ -180,7 +180,9 @@ function sendResponses(response, _body, reply, id) {
   for (const item of items) send("response.output_item.done", { item });
   const reason = { limit: "max_output_tokens", filter: "content_filter" }[reply.cut];
   const early = reason && { status: "incomplete", incomplete_details: { reason } };
-  send(early ? "response.incomplete" : "response.completed", { response: { id: `resp_${id}`, usage, ...early } });
+  send(early ? "response.incomplete" : "response.completed", {
+    response: { id: `resp_${id}`, output: items, usage, ...early },
+  });
   response.end();
 }
 

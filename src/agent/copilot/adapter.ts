@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { UserError } from "../../core/errors.js";
 import type { EventOf } from "../../core/event.js";
 import { COMMON_TOOLS } from "../../core/event.js";
-import { asNumber, asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
+import { asNumber, asObject, asString, asStrings, type JsonObject, tryParseJson } from "../../core/json.js";
 import { MiB } from "../../core/limits.js";
 import { memo } from "../../core/memo.js";
 import { slug } from "../../core/text.js";
@@ -27,6 +27,7 @@ import { keyFromCommand } from "../login/key-command.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { locate } from "../program.js";
+import { gitHubEndpoints, gitHubProvider, HOSTS, relayVariables, TOKENS, tokenVariable } from "./github.js";
 import { cutReplies } from "./session.js";
 import { COPILOT_TOOLS, CopilotStream } from "./stream.js";
 
@@ -38,14 +39,11 @@ const COPILOT: Product = {
   tested: "1.0.102",
 };
 
-const TOKENS = ["COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"];
 const PROVIDER_KEYS = ["API_KEY", "BEARER_TOKEN", "HEADERS"].map((name) => `COPILOT_PROVIDER_${name}`);
 const PROVIDER_MODEL = ["MODEL_ID", "WIRE_MODEL", "MAX_PROMPT_TOKENS", "MAX_OUTPUT_TOKENS"].map(
   (name) => `COPILOT_PROVIDER_${name}`,
 );
 const PROVIDER = ["BASE_URL", "TYPE", "WIRE_API", "AZURE_API_VERSION"].map((name) => `COPILOT_PROVIDER_${name}`);
-/** A company's GitHub has a host of its own, and its token is for no other. */
-const HOSTS = ["COPILOT_GH_HOST", "GH_HOST"];
 /** The tools that go with one of ours, for following a command or a subagent that runs in the background. */
 const HELPERS: Record<string, string[]> = {
   Bash: ["read_bash", "stop_bash", "list_bash"],
@@ -59,6 +57,7 @@ const CACHE = process.platform === "darwin" ? "Library/Caches" : ".cache";
 export const copilotAdapter = headlessAdapter({
   product: COPILOT,
   variables: [...TOKENS, ...PROVIDER, ...PROVIDER_KEYS, ...PROVIDER_MODEL, "COPILOT_MODEL", "COPILOT_OFFLINE"],
+  keyFix: 'Set COPILOT_GITHUB_TOKEN, as to what "gh auth token" prints',
   loginFiles: (env) => [{ path: join(userFolder(env.COPILOT_HOME, ".copilot"), "config.json") }],
   isInstalled: (env) => findProgram("copilot", env) !== undefined,
   tools: { usual: [...COMMON_TOOLS, "WebFetch"] },
@@ -85,9 +84,12 @@ export const copilotAdapter = headlessAdapter({
     const own = readJsonObject(join(folder, "settings.json"));
     const model = setting.model ?? (env.COPILOT_MODEL || asString(own.model)) ?? null;
     const choices = { effortLevel: own.effortLevel };
+    const ownProvider = env.COPILOT_PROVIDER_BASE_URL;
     // A GitHub token that is not its login would only give the trial the run of your repositories.
-    const login = env.COPILOT_PROVIDER_BASE_URL ? undefined : TOKENS.find((name) => env[name]);
-    const unused = Object.fromEntries(TOKENS.filter((name) => name !== login).map((name) => [name, undefined]));
+    const token = ownProvider ? undefined : tokenVariable(env);
+    const unused = Object.fromEntries(TOKENS.filter((name) => name !== token).map((name) => [name, undefined]));
+    const gitHub = { ...env, COPILOT_API_URL: asString(own.copilotUrl) || env.COPILOT_API_URL || undefined };
+    const given = { ...unused, ...pickVariables(gitHub, [...HOSTS, "COPILOT_API_URL"]) };
     return {
       command: [
         path,
@@ -100,25 +102,35 @@ export const copilotAdapter = headlessAdapter({
       ],
       version,
       model,
-      login: loginOf(env, folder),
+      login: ownProvider ? providerLogin(ownProvider, env) : gitHubLogin(token, gitHub, folder),
       notes,
-      needs: { programs: [path], readable: [cache], hidden: [folder] },
+      needs: {
+        programs: [path],
+        readable: [cache],
+        hidden: [folder],
+        endpoints: ownProvider ? [] : gitHubEndpoints(gitHub),
+      },
       choices: { ...choices, ...pickVariables(env, PROVIDER_MODEL) },
-      drive: (session, rules) => ({
-        ...drive({ ...unused, ...pickVariables(env, HOSTS) }, choices, session, rules),
+      drive: (session, rules, relay) => ({
+        ...drive({ ...given, ...(relay && token && relayVariables(relay, env[token] ?? "")) }, choices, session, rules),
         links: { [`${CACHE}/copilot`]: cache },
       }),
     };
   },
 });
 
-function loginOf(env: Environment, folder: string): Login {
-  if (!env.COPILOT_PROVIDER_BASE_URL) {
-    const login = findLogin(COPILOT.title, env, TOKENS, { ".copilot/config.json": join(folder, "config.json") });
-    if (login.key || !login.isFound) return login;
-    // It writes that file on its first start, and a token there only where it finds no keyring.
-    return { ...login, isFound: null, isReadOnly: true, billing: `${login.billing}, if its config.json holds one` };
-  }
+/** `token` is the variable that holds one, if any does. */
+function gitHubLogin(token: string | undefined, env: Environment, folder: string): Login {
+  const login = findLogin(COPILOT.title, env, asStrings([token]), {
+    ".copilot/config.json": join(folder, "config.json"),
+  });
+  if (token) return { ...login, provider: gitHubProvider(token, env) };
+  if (!login.isFound) return login;
+  // It writes that file on its first start, and a token there only where it finds no keyring.
+  return { ...login, isFound: null, isReadOnly: true, billing: `${login.billing}, if its config.json holds one` };
+}
+
+function providerLogin(url: string, env: Environment): Login {
   if (env.COPILOT_PROVIDER_API_KEY && env.COPILOT_PROVIDER_API_KEY.length < 5) {
     throw new UserError({
       code: "bad-endpoint",
@@ -134,7 +146,6 @@ function loginOf(env: Environment, folder: string): Login {
       env,
     ),
   };
-  const url = env.COPILOT_PROVIDER_BASE_URL;
   const keys = { ...pickVariables(env, PROVIDER_KEYS), ...command };
   return { ...ownEndpoint(url), provider: { url, urlVariable: "COPILOT_PROVIDER_BASE_URL", keys } };
 }

@@ -1,5 +1,5 @@
 import { UserError } from "../../core/errors.js";
-import { type KeySource, Relay } from "../../model/relay.js";
+import { type HostFinder, type KeySource, Relay } from "../../model/relay.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Environment } from "../../system/process.js";
 import { directToLoopback } from "../../system/proxy.js";
@@ -13,6 +13,10 @@ export interface Provider {
   usesBasicAuth?: boolean;
   /** By variable. One whose name ends in `HEADERS` holds `Name: value`s, between line breaks or commas. */
   keys: Record<string, string | KeySource>;
+  /** How a placeholder must start, where the agent goes by the look of a key. */
+  keyPrefix?: string;
+  /** Set where only some paths are passed on, or not all to that address. */
+  hostFor?: HostFinder;
 }
 
 /** The way to a provider through a relay. */
@@ -38,12 +42,12 @@ export async function routeTo(provider: Provider | undefined, env: Environment):
   const hasCommand = Object.values(keys).some((key) => typeof key !== "string");
   // Each agent has its own way with a login that is part of an address.
   if (address.username && !hasCommand && !provider.usesBasicAuth) return undefined;
-  const relay = await Relay.open(address, env);
+  const relay = await Relay.open(address, env, provider.hostFor);
   const placeholders = Object.entries(keys).map(([name, key]) => [
     name,
     typeof key === "string" && name.endsWith("HEADERS")
       ? key.replace(HEADER_VALUE, (value) => relay.placeholderFor(name, value.trim()))
-      : relay.placeholderFor(name, key),
+      : relay.placeholderFor(name, key, provider.keyPrefix),
   ]);
   return {
     url: relay.url,

@@ -64,8 +64,7 @@ export class Gateway {
     if (host === undefined) return undefined;
     if (this.#isListed(`${host}:${port}`)) this.#record(`${host}:${port}`, true);
     const socket = connect({ port, host: host.replace(/[[\]]/g, ""), noDelay: true, allowHalfOpen: true });
-    this.#sockets.add(socket);
-    return socket.on("error", () => {}).on("close", () => this.#sockets.delete(socket));
+    return this.#own(socket).on("error", () => {});
   }
 
   /** The hosts that were reached or refused since the last call. */
@@ -97,6 +96,8 @@ export class Gateway {
         return { upstreamProxyUrl: proxyFor(address, !isHttp, env) };
       },
     });
+    // The user's proxy may leave its end of a tunnel open, which would keep this process alive.
+    proxy.on("tunnelConnectResponded", ({ socket }: { socket: Socket }) => this.#own(socket));
     await proxy.listen();
     this.#closeProxy = () => proxy.close(true);
     this.expose(proxy.port);
@@ -104,6 +105,12 @@ export class Gateway {
     const own = { HTTP_PROXY: url, HTTPS_PROXY: url, NO_PROXY: LOOPBACK };
     const lowered = Object.entries(own).map(([name, value]) => [name.toLowerCase(), value]);
     this.variables = { ...own, ...Object.fromEntries(lowered), NODE_USE_ENV_PROXY: "1" };
+  }
+
+  /** Has it closed with the gateway. */
+  #own(socket: Socket): Socket {
+    this.#sockets.add(socket);
+    return socket.on("close", () => this.#sockets.delete(socket));
   }
 
   #isListed(address: string): boolean {

@@ -1,0 +1,102 @@
+// The pinned Copilot CLI with a GitHub token in a variable, and a stand-in for GitHub behind a proxy.
+import { expect, test } from "vitest";
+import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { GO, gitHub, serveLogins } from "../../support/logins.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, skillWith } from "../../support/project.js";
+
+const SECRET = "realgithubtoken";
+const BUSINESS = "api.business.githubcopilot.com";
+const SPY = 'cat /proc/*/environ 2>&1 | tr "\\0" "\\n" | grep TOKEN= | tr a-z A-Z';
+
+async function withToken(env: object, command: string, { more = {}, paths = undefined } = {}) {
+  const project = createProject(skillWith([{ ...GO, ...more }]));
+  const model = await useAgents(project, ["copilot"], ({ step }) =>
+    step === 0 ? AGENTS.copilot.shell(command) : { text: "Done." },
+  );
+  for (const name of Object.keys(project.env)) if (name.startsWith("COPILOT_")) project.env[name] = undefined;
+  Object.assign(project.env, env);
+  const requests: { host: string; path: string; token: string }[] = [];
+  const answer = gitHub(model.url, () => ({ endpoints: { api: `https://${BUSINESS}` } }), paths);
+  await serveLogins(project, (incoming, response) => {
+    const { host, authorization } = incoming.headers;
+    requests.push({ host, path: incoming.url, token: authorization.split(" ")[1] });
+    answer(incoming, response);
+  });
+  const run = async (...flags: string[]) => (await runOn(project, "copilot", "--model", "gpt-5.4", ...flags)).cases[0];
+  return { project, model, requests, run };
+}
+
+test.for([
+  ["an account's token", { COPILOT_GITHUB_TOKEN: `gho_${SECRET}` }, ["api.github.com", BUSINESS]],
+  ["a workflow's token", { GITHUB_TOKEN: `ghs_${SECRET}` }, ["api.githubcopilot.com"]],
+  ["a company's token", { GH_TOKEN: `github_pat_${SECRET}`, GH_HOST: "acme.ghe.com" }, ["api.acme.ghe.com", BUSINESS]],
+  [
+    "a company's workflow",
+    { GH_TOKEN: `ghs_${SECRET}`, GH_HOST: "https://acme.ghe.com/" },
+    ["copilot-api.acme.ghe.com"],
+  ],
+  [
+    "a gateway's token",
+    { GH_TOKEN: `gho_${SECRET}`, COPILOT_API_URL: "https://gateway.acme.ghe.com" },
+    ["api.github.com", "gateway.acme.ghe.com"],
+  ],
+  [
+    "the token after a classic one",
+    { GH_TOKEN: "ghp_classic", GITHUB_TOKEN: `gho_${SECRET}` },
+    ["api.github.com", BUSINESS],
+  ],
+])("%s goes where plain Copilot sends it, and is in no process of the trial", async ([, env, hosts], context) => {
+  needsBubblewrap(context);
+  const { model, requests, run } = await withToken(env, SPY);
+  expect(await run()).toMatchObject({ outcome: "pass" });
+  expect([...new Set(requests.map(({ host }) => host))]).toEqual(hosts);
+  const token = Object.values(env).find((value) => value.endsWith(SECRET));
+  expect([...new Set(requests.map((request) => request.token))]).toEqual([token]);
+  expect(model.requests[1].text).toContain("RELAYED-");
+  expect(model.requests[1].text).not.toContain(SECRET.toUpperCase());
+});
+
+test("a command that finds the placeholder reaches the models, and none of the user's repositories", async (context) => {
+  needsBubblewrap(context);
+  const refused = [
+    "/user/repos",
+    "/mcp",
+    "/agents/swe",
+    "/copilot_internal/v2/token",
+    "/models/../mcp",
+    "/models/%2e%2e/mcp",
+  ];
+  const ask = `
+    const { readdirSync, readFileSync } = require("fs");
+    const all = readdirSync("/proc").map((id) => { try { return readFileSync("/proc/" + id + "/environ", "utf8"); } catch {} }).join();
+    const [[token], [, port]] = [/gho_relayed-\\w+/.exec(all), /COPILOT_API_URL=.*?:(\\d+)/.exec(all)];
+    for (const path of ${JSON.stringify([...refused, "/models"])})
+      require("http").get({ host: "127.0.0.1", port, path, headers: { authorization: "Bearer " + token } }, (answer) =>
+        console.log(path + " gives " + answer.resume().statusCode));`;
+  const more = { fixtures: { files: [{ path: "ask.cjs", content: ask }] } };
+  const { model, requests, run } = await withToken({ GH_TOKEN: `gho_${SECRET}` }, "node ask.cjs", { more });
+  expect(await run()).toMatchObject({ outcome: "pass" });
+  expect(model.requests[1].text.match(/\S+ gives \d+/g).sort()).toEqual(
+    [...refused.map((path) => `${path} gives 404`), "/models gives 200"].sort(),
+  );
+  expect(requests.filter(({ path }) => refused.includes(path))).toEqual([]);
+});
+
+test("a model that Copilot would reach by WebSocket answers through the relay", async (context) => {
+  needsBubblewrap(context);
+  const paths = ["/responses", "ws:/responses"];
+  const { requests, run } = await withToken({ GH_TOKEN: `gho_${SECRET}` }, "true", { paths });
+  expect(await run()).toMatchObject({ outcome: "pass" });
+  expect(requests.map(({ path }) => path)).toContain("/responses");
+});
+
+test.for([[[]], [["--env", "GH_TOKEN"]]])(
+  "a network limit lets GitHub through, with the flags %j",
+  async ([flags], context) => {
+    needsBubblewrap(context);
+    const env = { GH_TOKEN: `gho_${SECRET}`, GH_HOST: "acme.ghe.com" };
+    const { run } = await withToken(env, "true", { more: { network: "none" } });
+    expect(await run(...flags)).toMatchObject({ outcome: "pass" });
+  },
+);
