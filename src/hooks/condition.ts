@@ -5,25 +5,30 @@ import { escapePattern, findMatch } from "../core/pattern.js";
 
 /** A run of text with no operator outside its quotes. `2>&1` is no operator. */
 const SIMPLE_COMMAND = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|>&|&>|[^;&|\n()`])+/gs;
-const BEFORE_COMMAND = /^(?:(?:\w+=\S*|if|then|elif|else|while|until|do|nohup|time|[!{])\s+)*/;
+const BEFORE_COMMAND = /^(?:(?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])*|if|then|elif|else|while|until|do|nohup|time|[!{])\s+)*/;
 const REDIRECTIONS = /(?:\s+\d?(?:>>?|<)\s*[^\s'"]+)+$/;
-/** Claude Code parses the shell, and finds commands where splitting at operators does not. */
-const HIDES_COMMANDS = /\$\(|`|<<|\b(timeout|nice|stdbuf|xargs|env|sudo|command|exec|case)\s/;
+/** Claude Code parses the shell. It finds commands where splitting at operators does not, and may run a hook where it is unsure. */
+const HIDES_COMMANDS = /[$`]|<<|\b(timeout|nice|stdbuf|xargs|env|sudo|command|exec|case|do)\s/;
+const QUOTED_WORD = /(["'])([\w./-]+)\1/g;
 
 /** Undefined where only Claude Code itself could tell. */
 export function meetsCondition(condition: string, payload: JsonObject): boolean | undefined {
   const [, tool, pattern] = /^([^(]+)(?:\((.*)\))?$/s.exec(condition) ?? [];
-  if (tool !== payload.tool_name) return false;
+  const isSubagent = [tool, payload.tool_name].every((name) => name === "Task" || name === "Agent");
+  if (tool !== payload.tool_name && !isSubagent) return false;
   if (pattern === undefined || pattern === "*") return true;
   const input = asObject(payload.tool_input);
   const [command, path] = [asString(input.command), asString(input.file_path)];
   if (command !== undefined) return fitsCommand(pattern, command);
-  return path === undefined ? undefined : fitsPath(pattern, path, asString(payload.cwd) ?? "");
+  if (path === undefined) return undefined;
+  return fitsPath(pattern.toLowerCase(), path.toLowerCase(), asString(payload.cwd)?.toLowerCase() ?? "");
 }
 
 function fitsCommand(pattern: string, line: string): boolean | undefined {
   const commands = simpleCommands(line).map((command) => command.replace(BEFORE_COMMAND, ""));
-  const forms = commands.flatMap((command) => [command, command.replace(REDIRECTIONS, "")]);
+  const forms = commands
+    .flatMap((command) => [command, command.replace(QUOTED_WORD, "$2").replace(/\s+/g, " ")])
+    .flatMap((command) => [command, command.replace(REDIRECTIONS, "")]);
   if (forms.some((form) => fitsPattern(pattern, form))) return true;
   return HIDES_COMMANDS.test(line) ? undefined : false;
 }

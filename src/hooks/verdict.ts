@@ -15,6 +15,21 @@ interface HookOutput {
 const CURSOR_PERMISSIONS = /^(before(Shell|MCP)Execution|before(ReadFile|TabFileRead)|subagentStart|preToolUse)$/;
 const CURSOR_PROMPTS = /^(beforeSubmitPrompt|sessionStart)$/;
 
+const COMMON_FIELDS = {
+  decision: ["approve", "block"],
+  continue: "boolean",
+  suppressOutput: "boolean",
+  reason: "string",
+  stopReason: "string",
+  systemMessage: "string",
+};
+const PERMISSION_FIELDS = {
+  permissionDecision: ["allow", "deny", "ask", "defer"],
+  permissionDecisionReason: "string",
+  additionalContext: "string",
+  updatedInput: "object",
+};
+
 export function verdictOfHook(
   protocol: HookProtocol,
   handler: HookHandler,
@@ -57,16 +72,7 @@ function flawInClaudeOutput(event: string, said: JsonObject): string | undefined
   if (said.hookSpecificOutput !== undefined && specific.hookEventName !== event)
     return `its hookSpecificOutput lacks "hookEventName": "${event}"`;
   const asksPermission = claudeEvent(event).blockedBy.includes("permission");
-  const fields = { ...said, permissionDecision: asksPermission ? specific.permissionDecision : undefined };
-  return wrongField(fields, {
-    decision: ["approve", "block"],
-    permissionDecision: ["allow", "deny", "ask", "defer"],
-    continue: "boolean",
-    suppressOutput: "boolean",
-    reason: "string",
-    stopReason: "string",
-    systemMessage: "string",
-  });
+  return wrongField(said, COMMON_FIELDS) ?? wrongField(specific, asksPermission ? PERMISSION_FIELDS : {});
 }
 
 function claudeDecision(event: string, said: JsonObject): HookVerdict {
@@ -87,7 +93,9 @@ function claudeDecision(event: string, said: JsonObject): HookVerdict {
   // Context for the model keeps it working, as a block does.
   const context = event.endsWith("Stop") && asString(specific.additionalContext);
   if (context) return { decision: "block", reason: context };
-  if (specific.permissionDecision === "ask" && blockedBy.includes("permission")) return { decision: "ask", reason };
+  // With `defer`, a headless run stops before the call and leaves it to its caller.
+  const asks = specific.permissionDecision === "ask" || specific.permissionDecision === "defer";
+  if (asks && blockedBy.includes("permission")) return { decision: "ask", reason };
   if (given.decision || (given.continue && blockedBy.length === 0)) {
     const why =
       blockedBy.length === 0 ? `${event} cannot be blocked` : `${event} takes no "decision" from a hook's JSON`;
@@ -136,8 +144,9 @@ function closingObject(text: string): JsonObject | undefined {
 function wrongField(said: JsonObject, expected: Record<string, string | unknown[]>): string | undefined {
   for (const [key, kind] of Object.entries(expected)) {
     const value = said[key];
-    if (value === undefined || (Array.isArray(kind) ? kind.includes(value) : typeof value === kind)) continue;
-    return `its output's "${key}" must be ${Array.isArray(kind) ? kind.join(" or ") : `a ${kind}`}`;
+    const isOfType = kind === "object" ? isObject(value) : typeof value === kind;
+    if (value === undefined || (Array.isArray(kind) ? kind.includes(value) : isOfType)) continue;
+    return `its output's "${key}" must be ${Array.isArray(kind) ? kind.join(" or ") : `of type ${kind}`}`;
   }
   return undefined;
 }

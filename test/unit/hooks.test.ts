@@ -70,6 +70,11 @@ test.for([
   ["Bash(rm *)", "echo 'a; rm b'", false],
   ["Bash(rm *)", "/usr/bin/rm x", false],
   ["Bash(rm *)", 'echo "$(rm x)"', undefined],
+  ["Bash(git push *)", 'git  "push" origin', true],
+  ["Bash(git *)", 'FOO="a b" git push', true],
+  ["Bash(git push *)", "git $X origin", undefined],
+  ["Bash(rm *)", "for f in a b; do echo x; done", undefined],
+  ["Write(*.TS)", "/repo/src/a.ts", true],
   ["Write(*.ts)", "/repo/src/a.ts", true],
   ["Write(src/**/*.ts)", "/repo/src/a.ts", true],
   ["Write(./src/**)", "src/a.ts", true],
@@ -84,8 +89,12 @@ test.for([
   expect(meetsCondition(rule, { tool_name, tool_input: { [key]: subject }, cwd: "/repo" })).toBe(fits);
 });
 
-const permits = (permissionDecision: string, hookEventName = "PreToolUse") => ({
-  hookSpecificOutput: { hookEventName, permissionDecision },
+test("a rule for Task fits a call of Agent", () => {
+  expect(["Agent", "Bash"].map((tool_name) => meetsCondition("Task", { tool_name }))).toEqual([true, false]);
+});
+
+const permits = (permissionDecision: string, hookEventName = "PreToolUse", more = {}) => ({
+  hookSpecificOutput: { hookEventName, permissionDecision, ...more },
 });
 const CLOSED = { onFailure: "block" };
 
@@ -99,6 +108,11 @@ test.for([
   ["PreToolUse", {}, 0, permits("block"), "error"],
   ["PreToolUse", {}, 0, { decision: "deny" }, "error"],
   ["PreToolUse", {}, 0, { reason: null, ...permits("deny") }, "error"],
+  ["PreToolUse", {}, 0, permits("deny", "PreToolUse", { permissionDecisionReason: null }), "error"],
+  ["PreToolUse", {}, 0, permits("deny", "PreToolUse", { additionalContext: null }), "error"],
+  ["PreToolUse", {}, 0, permits("deny", "PreToolUse", { updatedInput: null }), "error"],
+  ["PreToolUse", {}, 0, permits("allow", "PreToolUse", { updatedInput: {} }), "allow"],
+  ["PreToolUse", {}, 0, permits("defer"), "ask"],
   ["PreToolUse", {}, 0, { continue: false }, "allow"],
   ["PreToolUse", { async: true }, 2, "", "error"],
   ["PreToolUse", { failClosed: true }, 1, "", "error"],
