@@ -1,11 +1,26 @@
+import { furnishHome } from "../sandbox/home.js";
 import { createPolicy, defaultParent } from "../sandbox/policy.js";
 import { withSandbox } from "../sandbox/sandbox.js";
 import { type Environment, type Finished, finish } from "../system/process.js";
 import type { AgentSetting } from "./agent.js";
 
+interface Given {
+  input?: string;
+  /** By path from its HOME. */
+  files?: Record<string, string>;
+}
+
 /** Asks an agent's program something that costs nothing, such as its version, from a fresh HOME. */
-export function inspect({ env, root }: AgentSetting, argv: string[], variables: Environment = {}): Promise<Finished> {
+export function inspect(
+  { env, root }: AgentSetting,
+  argv: string[],
+  variables: Environment = {},
+  { input, files = {} }: Given = {},
+): Promise<Finished> {
   const settings = { mode: "dir", parent: defaultParent(root), env, variables: [], hidden: [] };
   const policy = createPolicy(settings, { programs: argv.slice(0, 1) });
-  return withSandbox(policy, (sandbox) => finish(sandbox.start(argv, variables), { timeoutMs: 30_000 }));
+  return withSandbox(policy, (sandbox) => {
+    furnishHome(sandbox, files);
+    return finish(sandbox.start(argv, variables), { input, timeoutMs: 30_000 });
+  });
 }

@@ -14,7 +14,7 @@ import { messageOf } from "../core/errors.js";
 import { asObject } from "../core/json.js";
 import { oneLine } from "../core/text.js";
 import type { Environment } from "../system/process.js";
-import type { Endpoint } from "./endpoint.js";
+import { type Endpoint, HEADERS } from "./endpoint.js";
 import { cutShort, faultOf, faultOfStatus } from "./faults.js";
 import { fetchFor } from "./http.js";
 import { type Message, type Model, ModelFault } from "./model.js";
@@ -24,7 +24,9 @@ globalThis.AI_SDK_LOG_WARNINGS = false;
 
 /** A model behind an HTTP API. This module is slow to load, so import it only when it is needed. */
 export function apiModel(endpoint: Endpoint, env: Environment): Model {
-  const model = languageModel(endpoint, fetchFor(new URL(endpoint.url), env));
+  const model = languageModel(endpoint, env);
+  // Anthropic's API needs a limit, and the SDK gives 4,096 to a name that it does not know, such as a gateway's.
+  const maxOutputTokens = endpoint.api === "anthropic" && !endpoint.model.includes("claude-") ? 32_000 : undefined;
   return async ({ system, messages, tools, signal, effort }) => {
     try {
       const reply = await generateText({
@@ -39,6 +41,7 @@ export function apiModel(endpoint: Endpoint, env: Environment): Model {
           anthropic: { effort, cacheControl: { type: "ephemeral" } },
           openai: { reasoningEffort: effort },
         },
+        maxOutputTokens,
         maxRetries: 1,
         abortSignal: signal,
       });
@@ -68,10 +71,13 @@ export function apiModel(endpoint: Endpoint, env: Environment): Model {
   };
 }
 
-function languageModel({ api, model, url, key, isBearer }: Endpoint, fetch: typeof globalThis.fetch): LanguageModel {
+function languageModel({ api, model, url, key, isBearer }: Endpoint, env: Environment): LanguageModel {
+  const fetch = fetchFor(new URL(url), env);
+  const lines = [...(env[HEADERS] ?? "").matchAll(/^\s*([\w-]+):\s*(.*\S)/gm)];
+  const headers = Object.fromEntries(lines.map(([, name, value]) => [name, value]));
   // An empty key stops the SDK from looking in our own environment for one.
   const login = isBearer ? { authToken: key } : { apiKey: key ?? "" };
-  if (api === "anthropic") return createAnthropic({ baseURL: url, fetch, ...login })(model);
+  if (api === "anthropic") return createAnthropic({ baseURL: url, fetch, headers, ...login })(model);
   return createOpenAICompatible({ name: "openai", baseURL: url, apiKey: key, fetch })(model);
 }
 

@@ -11,7 +11,10 @@ type Api = keyof typeof APIS;
 /** Gateways to Anthropic's API take their key as a bearer token. */
 const BEARER = "ANTHROPIC_AUTH_TOKEN";
 
-export const ENDPOINT_VARIABLES = [...Object.values(APIS).flatMap(({ key, url }) => [key, url]), BEARER];
+/** A `Name: value` on each line. */
+export const HEADERS = "ANTHROPIC_CUSTOM_HEADERS";
+
+export const ENDPOINT_VARIABLES = [...Object.values(APIS).flatMap(({ key, url }) => [key, url]), BEARER, HEADERS];
 
 /** Where a model is served, and how to talk to it. */
 export interface Endpoint {

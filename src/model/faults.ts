@@ -14,6 +14,7 @@ const SHAPES: [AgentFault, RegExp][] = [
     "quota",
     /credit balance|insufficient (credits|balance)|reached your (\w+ ){0,2}API usage limits|spend(ing)? (limit|cap)/i,
   ],
+  ["quota", /budget_exceeded|budget has been exceeded|ExceededBudget|out of extra usage/i],
   ["quota", /PerDay|daily (quota|limit)|(requests|tokens) per day/i],
   // Google words its limits for one minute in the same way, and adds where to read about rate limits or when to retry.
   ["quota", /^(?!.*(rate-limits|retry in|PerMinute|RESOURCE_EXHAUSTED)).*exceeded your current quota/is],
@@ -33,6 +34,7 @@ const SHAPES: [AgentFault, RegExp][] = [
     "config",
     /model_not_found|\bmodel\b.{0,100} (does not exist|is not found)|is not a valid model|model identifier is invalid/i,
   ],
+  ["config", /not available with the Claude \w+ plan|invalid model name|on-demand throughput isn.t supported/i],
   [
     "rate_limit",
     /overloaded|rate_limit_(error|exceeded)|rate limit (reached|exceeded)|slow_down|ThrottlingException|ModelNotReadyException|MODEL_CAPACITY_|temporarily limiting|RESOURCE_EXHAUSTED/i,

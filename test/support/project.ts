@@ -72,7 +72,8 @@ export function createProject(files: Files = {}) {
   const env: Record<string, string | undefined> = { PATH: bin, HOME: home, TMPDIR: tmp, STATE: state, LANG: "C.UTF-8" };
 
   function start(args: string[], options: { input?: string; cwd?: string } = {}) {
-    const child = spawn(process.execPath, [project.program, ...args], { cwd: options.cwd ?? root, env });
+    const [program, ...words] = [...project.launcher, process.execPath, project.program, ...args];
+    const child = spawn(program, words, { cwd: options.cwd ?? root, env });
     onTestFinished(() => void child.kill());
     let [stdout, stderr] = ["", ""];
     child.stdout.setEncoding("utf8").on("data", (text) => (stdout += text));
@@ -90,6 +91,8 @@ export function createProject(files: Files = {}) {
     program:
       process.env.SKILLTRIAL_TEST_CLI ??
       (/\/test\/(long\/)?cli\//.test(expect.getState().testPath ?? "") ? BUNDLED_CLI : CLI),
+    /** The words before Node's. */
+    launcher: [] as string[],
     base,
     root,
     home,
@@ -106,6 +109,16 @@ export function createProject(files: Files = {}) {
         fs.mkdirSync(dirname(join(root, path)), { recursive: true });
         fs.writeFileSync(join(root, path), data, { mode: String(data).startsWith("#!") ? 0o755 : 0o644 });
       }
+    },
+    /** Has the CLI find these in a folder of `/etc`, which needs bubblewrap. The machine's own stays as it is. */
+    writeEtc(folder: string, more: Files) {
+      project.write(Object.fromEntries(Object.entries(more).map(([path, content]) => [`../etc/${path}`, content])));
+      const others = fs.readdirSync("/etc").flatMap((name) => (name === folder ? [] : `/etc/${name}`));
+      project.launcher = [
+        ...[systemProgram("bwrap"), "--dev-bind", "/", "/", "--die-with-parent", "--tmpfs", "/etc"],
+        ...others.flatMap((path) => ["--ro-bind-try", path, path]),
+        ...["--ro-bind", join(base, "etc"), `/etc/${folder}`],
+      ];
     },
     read: (path: string) => fs.readFileSync(join(root, path), "utf8"),
     exists: (path: string) => fs.existsSync(join(root, path)),

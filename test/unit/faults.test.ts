@@ -23,6 +23,8 @@ test.for([
   [undefined, "Could not load the default credentials", "auth"],
   [undefined, '{"code":"slow_down"}', "rate_limit"],
   [undefined, '{"code":"server_is_overloaded"}', "rate_limit"],
+  [429, "Budget has been exceeded! Current cost: 10.2, Max budget: 10.0", "quota"],
+  [400, "Claude Opus is not available with the Claude Pro plan", "config"],
   [529, "", "rate_limit"],
   [undefined, "stream disconnected before completion: Rate limit reached for gpt-5", "rate_limit"],
   [400, "prompt is too long", "other"],

@@ -101,6 +101,24 @@ test("Claude Code's settings count in its own order, and a repository's once it 
   expect(read()).toMatchObject({ A: "shell", B: "user", C: "project", D: "local" });
 });
 
+test("a linked work tree has the main one's trust and local settings, over the variables in Claude Code's state", () => {
+  const project = createProject({ ".claude/settings.json": { model: "sonnet" } });
+  project.commit();
+  project.git("worktree", "add", "../linked");
+  project.write({ ".claude/settings.local.json": { env: { A: "local" } } });
+  const read = () => readSettings({ CLAUDE_CONFIG_DIR: project.home }, join(project.base, "linked"));
+  expect(read().values).toEqual({});
+  expect(read().notes).toEqual([expect.stringMatching(/settings.json sets model, .* so it is not used/)]);
+  const projects = { [project.root]: { hasTrustDialogAccepted: true } };
+  project.write({ "../home/.claude.json": { projects, env: { A: "state", B: "state" } } });
+  expect(read()).toMatchObject({ values: { model: "sonnet" }, env: { A: "local", B: "state" }, notes: [] });
+});
+
+test("a provider that a later Claude Code may have is refused, since another account would be billed", async () => {
+  const variables = { CLAUDE_CODE_USE_ANTHROPIC_ELSEWHERE: "1", ANTHROPIC_API_KEY: "dummy" };
+  await expect(prepare("claude", variables)).rejects.toThrow("CLAUDE_CODE_USE_ANTHROPIC_ELSEWHERE selects a provider");
+});
+
 test.for([
   ["true", "your Vertex AI project"],
   ["false", "the account behind GEMINI_API_KEY"],

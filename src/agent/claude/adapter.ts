@@ -14,11 +14,14 @@ import { loginReaders } from "../login/readers.js";
 import { routeTo } from "../login/route.js";
 import { TokenKeeper } from "../login/token-keeper.js";
 import { locate } from "../program.js";
+import { settingsAsker } from "./ask-settings.js";
+import { effortsUnder, modelChoices } from "./choices.js";
 import { converse } from "./conversation.js";
-import { launcherOf, QUIET } from "./launch.js";
-import { CLAUDE_VARIABLES, findLogin, loginFiles, modelChoices, settingsAsLogin } from "./login.js";
+import { launcherOf, QUICK_START, QUIET } from "./launch.js";
+import { CLAUDE_VARIABLES, findLogin, loginFiles, settingsAsLogin } from "./login.js";
+import { readManaged } from "./managed.js";
 import { onceRenewed, renewed, withFix } from "./renewal.js";
-import { configFolder, readSettings, settingsFiles } from "./settings.js";
+import { configFolder, readSettings } from "./settings.js";
 import { ClaudeStream, LOGIN_FIX } from "./stream.js";
 
 const CLAUDE: Product = {
@@ -30,9 +33,6 @@ const CLAUDE: Product = {
 
 /** It calls no model, and refreshes a token that is about to run out. */
 const REFRESH = ["-p", "--setting-sources=", "--strict-mcp-config", "--no-session-persistence", "/cost"];
-
-/** Skips what only an agent needs, which is an eighth of a judge's start. It also ignores stored logins. */
-const QUICK_START = { CLAUDE_CODE_SIMPLE: "1" };
 
 /** The list stops near 30,000 characters, or 8,000, and its bundled skills take about 6,500 of them. */
 const LISTING = {
@@ -58,18 +58,26 @@ export const claudeAdapter: Adapter = {
       const status = await inspect(setting, [program, "auth", "status"], { ...QUIET, ...variables });
       return asObject(tryParseJson(status.stdout)).loggedIn === true;
     };
-    const settings = readSettings(env, root);
+    const askSettings = settingsAsker(program, setting);
+    const settings = readSettings(env, root, await readManaged(askSettings));
     const login = await findLogin(settings, root, isLoggedIn);
     const route = await routeTo(login.provider, settings.env);
     const model = setting.model ?? (settings.env.ANTHROPIC_MODEL || asString(settings.values.model) || null);
-    const choices = modelChoices(settings);
+    const choices = await modelChoices(settings, model, login.env, askSettings);
     const keeper =
       login.readOnlyFile === undefined
         ? undefined
         : new TokenKeeper(login.readOnlyFile, () =>
             inspect(setting, [program, ...REFRESH], { ...QUIET, ...login.env }),
           );
-    const { launch, holdsLogin, adaptPrograms, guarding } = launcherOf({ program, model, login, route, settings });
+    const { launch, holdsLogin, adaptPrograms, guarding } = launcherOf({
+      program,
+      model,
+      login,
+      route,
+      settings,
+      choices,
+    });
     const addresses = Object.entries(login.env).flatMap(([variable, url]) =>
       variable.endsWith("_BASE_URL") ? url : [],
     );
@@ -83,7 +91,7 @@ export const claudeAdapter: Adapter = {
         model,
         version,
         billing: login.billing,
-        notes,
+        notes: [...notes, ...settings.notes],
         loginNote: login.note,
         keyFix: login.keyFix,
         keyVariables: login.secrets.filter((key) => isRealKey(env[key])),
@@ -91,7 +99,7 @@ export const claudeAdapter: Adapter = {
         needs,
         reportsActivation: true,
         reportsCost: true,
-        efforts: ["low", "medium", "high", "xhigh", "max"],
+        efforts: effortsUnder(settings.managed),
         takesInstructions: true,
         listing: LISTING,
         loadsPlugins: true,
@@ -100,7 +108,7 @@ export const claudeAdapter: Adapter = {
         seesImages: true,
         scriptedTools: "all",
       },
-      loginFiles: [...settingsFiles(env, root).map(settingsAsLogin), ...(login.files ?? [])],
+      loginFiles: [settingsAsLogin(settings, env), ...(login.files ?? [])],
       isLoggedIn: async () => login.key !== undefined || isLoggedIn(login.env),
       whyNot: ({ protocol }) =>
         protocol === "cursor" ? "Claude Code does not run hooks that are written for Cursor" : undefined,

@@ -14,6 +14,7 @@ import { allowsCall, coversTool, refusalOf, toolOf } from "../allowed-tools.js";
 import { closeGracefully, messagesOf } from "../child.js";
 import { type Definition, delegation } from "../definition.js";
 import { withOverrideHook } from "../overrides.js";
+import { NO_OWN_EFFORT } from "./choices.js";
 import { ClaudeStream, toolName } from "./stream.js";
 import type { Overruling } from "./workspace-settings.js";
 
@@ -40,7 +41,9 @@ export function converse(launch: Launcher, version: string, session: Conversatio
   const own = rulesOf(session, []);
   // Each server offers only the tools that the case may use.
   const allowed = [...own, ...servers.map(({ name, plugin }) => mcpToolName(name, "", plugin).slice(0, -2))];
+  const unset = session.effort ? NO_OWN_EFFORT : undefined;
   const settings = {
+    ...unset?.settings,
     claudeMdExcludes: instructionsAbove(sandbox),
     // A skill that it bundles may have the name of a plugin's, and the project's settings may switch the target off.
     skillOverrides: absent ? { [absent]: "off" } : target && { [target.name]: target.plugin ? "off" : "on" },
@@ -66,7 +69,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
   ];
   // No line break can be passed to a `.cmd` file on Windows.
   if (instructions) furnishHome(sandbox, { [INSTRUCTIONS]: instructions });
-  const { child, whyOutranked } = launch(sandbox, args, settings, sandbox.barAncestors());
+  const { child, whyOutranked } = launch(sandbox, args, settings, { ...sandbox.barAncestors(), ...unset?.variables });
   const write = (message: JsonObject): void => child.write(`${JSON.stringify(message)}\n`);
   const messages = messagesOf(child);
   const stream = new ClaudeStream(definitions.map(({ name }) => name));

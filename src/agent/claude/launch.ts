@@ -7,10 +7,11 @@ import type { Agent, Conversation } from "../agent.js";
 import { refusesExposure } from "../login/exposure.js";
 import type { Route } from "../login/route.js";
 import { type GuardedPrograms, guardedPrograms, guardShells, withheldKeys } from "../login/shells.js";
+import type { ModelChoices } from "./choices.js";
 import type { Launcher } from "./conversation.js";
 import { isOpenToBarePrograms, refusingExposure } from "./exposure.js";
 import { startedBy, watchingChanges } from "./hook-guard.js";
-import { type Login, modelChoices } from "./login.js";
+import type { Login } from "./login.js";
 import type { ClaudeSettings } from "./settings.js";
 import { overrule } from "./workspace-settings.js";
 
@@ -22,14 +23,19 @@ export const QUIET = {
   DISABLE_AUTOUPDATER: "1",
 };
 
+/** Skips hooks, key helpers and all else that only an agent needs, which is an eighth of a judge's start. It also ignores stored logins. */
+export const QUICK_START = { CLAUDE_CODE_SIMPLE: "1" };
+
 const COLD = {
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
   // Otherwise a turn can end while its subagents are still at work.
   CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: "1",
-  // Its own defaults retry for three minutes, and wait five on a stream that has gone silent.
+  // Its own default retries for three minutes.
   CLAUDE_CODE_MAX_RETRIES: "3",
-  CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS: "90000",
 };
+
+/** Its own default waits five minutes on a stream that has gone silent. */
+const IDLE_LIMIT = { CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS: "90000" };
 
 /** Otherwise it would take the relay for a gateway, and leave out what only Anthropic's API has. */
 const AT_ANTHROPIC = { _CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: "1" };
@@ -40,6 +46,7 @@ interface Account {
   login: Login;
   route: Route | undefined;
   settings: ClaudeSettings;
+  choices: ModelChoices;
 }
 
 interface Launching extends Required<Pick<Agent, "holdsLogin" | "adaptPrograms">> {
@@ -48,7 +55,7 @@ interface Launching extends Required<Pick<Agent, "holdsLogin" | "adaptPrograms">
   guarding(sandbox: Sandbox, conversation: Conversation): Conversation;
 }
 
-export function launcherOf({ program, model, login, route, settings }: Account): Launching {
+export function launcherOf({ program, model, login, route, settings, choices }: Account): Launching {
   const holdsLogin = (sandbox: Sandbox): boolean =>
     sandbox.hasLoginFiles ||
     (!route?.isFor(sandbox) && withheldKeys(login.secrets, sandbox).some((key) => login.env[key] ?? login.renew));
@@ -77,7 +84,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
     const isWatched = guarded && refusesExposure(sandbox) && isOpenToBarePrograms(sandbox);
     const hooks = isWatched ? watchingChanges(adapted, sandbox) : adapted;
     const overruling = overrule(sandbox, login, sandbox.variablesWith({ ...variables, ...own }), relayed);
-    const stated = { ...modelChoices(settings).settings, permissions, ...given, hooks, ...overruling.settings };
+    const stated = { ...choices.settings, permissions, ...given, hooks, ...overruling.settings };
     furnishHome(sandbox, { [SETTINGS]: JSON.stringify(stated) }, login.links);
     const child = sandbox.start(
       [
@@ -89,6 +96,7 @@ export function launcherOf({ program, model, login, route, settings }: Account):
       {
         ...QUIET,
         ...COLD,
+        ...(!login.env.CLAUDE_STREAM_IDLE_TIMEOUT_MS && IDLE_LIMIT),
         CLAUDE_CODE_TMPDIR: sandbox.tmp,
         // A trial has no SHELL, and without one it prefers Zsh. It passes over a shell that it cannot use.
         ...(usersShell && sandbox.isOnThisSystem && { CLAUDE_CODE_SHELL: usersShell }),

@@ -8,15 +8,23 @@ import type { Needs } from "../../sandbox/policy.js";
 import { entriesOf, isFile } from "../../system/files.js";
 import { isInside, realPath } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
-import { pickVariables, systemShellArgv } from "../../system/programs.js";
+import { pickVariables } from "../../system/programs.js";
 import { readJsonObject } from "../../system/settings.js";
 import { type Cloud, cloudLogin, cloudLoginFiles } from "../login/cloud.js";
 import type { LoginFile } from "../login/files.js";
-import { keyFromCommand } from "../login/key-command.js";
 import type { Provider } from "../login/route.js";
-import { exportedCredentials } from "./aws.js";
-import { type ClaudeSettings, configFolder, variablesOf } from "./settings.js";
-import { refuseGatewayPolicy, refuseUncarried } from "./uncarried.js";
+import { MODEL_VARIABLES } from "./choices.js";
+import {
+  exportedCredentials,
+  HELPER_FIX,
+  HELPER_VARIABLES,
+  helperVariables,
+  keyHelper,
+  type PrintedVariables,
+} from "./helpers.js";
+import { managedFiles } from "./managed.js";
+import { type ClaudeSettings, configFolder, isOn, matching, readState, variablesOf } from "./settings.js";
+import { refuseGatewayPolicy, refuseUncarried, refuseUnknownProvider } from "./uncarried.js";
 
 const CREDENTIALS = ".credentials.json";
 export const USUAL_URL = "https://api.anthropic.com";
@@ -27,25 +35,28 @@ const CLOUDS: Record<string, Cloud> = {
   CLAUDE_CODE_USE_MANTLE: "aws",
   CLAUDE_CODE_USE_ANTHROPIC_AWS: "aws",
   CLAUDE_CODE_USE_VERTEX: "google",
+  CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD: "google",
   CLAUDE_CODE_USE_FOUNDRY: "azure",
 };
 /** The variable that names each one's host, where that does not follow from its selector. */
 const HOST_VARIABLES: Record<string, string> = {
   CLAUDE_CODE_USE_MANTLE: "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
   CLAUDE_CODE_USE_ANTHROPIC_AWS: "ANTHROPIC_AWS_BASE_URL",
+  CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD: "ANTHROPIC_GOOGLE_CLOUD_BASE_URL",
 };
 /** In the order in which Claude Code prefers them. `apiKeyHelper` comes before the last. */
 const KEYS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
 const HEADERS = "ANTHROPIC_CUSTOM_HEADERS";
 const OTHER_SECRETS = /^ANTHROPIC_\w+_(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_CLIENT_KEY_PASSPHRASE$/;
 
-/** What decides which model answers, and how. */
-const MODEL_VARIABLES =
-  /^ANTHROPIC_(MODEL|BETAS|DEFAULT_\w+|SMALL_FAST_MODEL\w*|CUSTOM_MODEL_\w+)$|^MAX_THINKING_TOKENS$|^CLAUDE_CODE_(EFFORT_LEVEL|SUBAGENT_MODEL|MAX_(OUTPUT|CONTEXT)_TOKENS|EXTRA_BODY|DISABLE_(EXPERIMENTAL_BETAS|ADAPTIVE_THINKING|1M_CONTEXT))$/;
-const MODEL_SETTINGS = ["effortLevel", "modelOverrides", "alwaysThinkingEnabled"];
-/** What decides how it is reached. */
-const CONNECTION_VARIABLES =
-  /^ANTHROPIC_(\w*BASE_URL|(BEDROCK|VERTEX|FOUNDRY|AWS)_\w+)$|^CLAUDE_CODE_(SKIP_\w+_AUTH|CLIENT_\w+|CERT_STORE|MAX_RETRIES|GIT_BASH_PATH)$|^API_TIMEOUT_MS$|^(HTTPS?|NO)_PROXY$/;
+/** What decides how the model is reached. */
+const CONNECTION_VARIABLES = new RegExp(
+  `^(${[
+    "ANTHROPIC_(\\w*BASE_URL|(BEDROCK|VERTEX|FOUNDRY|AWS|GOOGLE_CLOUD)_\\w+)",
+    "CLAUDE_CODE_(SKIP_\\w+_AUTH|CLIENT_\\w+|CERT_STORE|MAX_RETRIES|GIT_BASH_PATH|DISABLE_BEDROCK_\\w+)",
+    "API_(TIMEOUT_MS|FORCE_IDLE_TIMEOUT)|CLAUDE_(BYTE_)?STREAM_IDLE_TIMEOUT_MS|(HTTPS?|NO)_PROXY",
+  ].join("|")})$`,
+);
 const FILE_VARIABLES = ["CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY"];
 
 /** Those that a repository's `.env` may supply too. */
@@ -92,7 +103,7 @@ export async function findLogin(
   root: string,
   isLoggedIn: (env: Environment) => Promise<boolean>,
 ): Promise<Login> {
-  const { env, values, isManaged } = settings;
+  const { env, values } = settings;
   const passed = {
     ...matching(env, CONNECTION_VARIABLES),
     ...matching(env, MODEL_VARIABLES),
@@ -100,7 +111,8 @@ export async function findLogin(
   };
   const secrets = [...KEYS, HEADERS, ...Object.keys(matching(env, OTHER_SECRETS))];
   const readable = Object.values(pickVariables(env, CERTIFICATE_VARIABLES));
-  const logins = Object.values(pickVariables(env, FILE_VARIABLES));
+  const holdsKey = (file: string): boolean => KEYS.some((name) => variablesOf(readJsonObject(file))[name]);
+  const logins = [...Object.values(pickVariables(env, FILE_VARIABLES)), ...managedFiles().filter(holdsKey)];
   const base = {
     secrets,
     hostVariable: "ANTHROPIC_BASE_URL",
@@ -108,32 +120,37 @@ export async function findLogin(
     needs: { readable: [...readable, ...logins], logins },
   };
 
-  const [selector, cloud] = cloudOf(env) ?? [];
+  const helper = keyHelper(settings, root);
+  const [selector, cloud] = Object.entries(CLOUDS).find(([name]) => isOn(env[name])) ?? [];
   if (selector && cloud) {
     const own = cloudLogin(cloud, env);
     const exporter = cloud === "aws" ? asString(values.awsCredentialExport) : undefined;
-    const exported = exporter ? exportedCredentials(exporter, root, env) : undefined;
+    // A gateway in front of a cloud takes a key of its own.
+    const isGateway = isOn(env[`${selector.replace("_USE_", "_SKIP_")}_AUTH`]);
+    const printed = isGateway
+      ? helper && !env.ANTHROPIC_AUTH_TOKEN && helperVariables(helper)
+      : exporter && exportedCredentials(exporter, root, env);
     // It may open a browser and wait, so it is the user's to run.
     const refresh = asString({ aws: values.awsAuthRefresh, google: values.gcpAuthRefresh, azure: undefined }[cloud]);
-    return {
+    return withPrinted(printed || undefined, {
       key: selector,
       cloud,
       hostVariable: HOST_VARIABLES[selector] ?? `${selector.replace("CLAUDE_CODE_USE", "ANTHROPIC")}_BASE_URL`,
       billing: `the account behind ${selector}`,
       env: { ...passed, ...own.env, ...pickVariables(env, [...KEYS, ...Object.keys(CLOUDS)]) },
-      secrets: [...secrets, ...own.secrets, ...(exported?.names ?? [])],
+      secrets: [...secrets, ...own.secrets],
       links: own.links,
-      files: [...cloudLoginFiles(own), ...(exported ? [exported.login] : [])],
-      renew: exported?.variables,
+      files: cloudLoginFiles(own),
       fix: refresh ? `Run "${refresh}"` : `Log in to the cloud behind ${selector} again`,
       needs: {
         readable: [...base.needs.readable, ...own.files],
         logins: [...logins, ...own.files],
         endpoints: own.endpoints,
       },
-    };
+    });
   }
 
+  refuseUnknownProvider(env);
   refuseGatewayPolicy(values);
   const providerOf = (keys: Provider["keys"]): Provider => ({
     url: env.ANTHROPIC_BASE_URL || USUAL_URL,
@@ -142,16 +159,13 @@ export async function findLogin(
     keys: { ...keys, ...pickVariables(env, [HEADERS]) },
   });
   const key = KEYS.find((name) => env[name]);
-  const helper = asString(values.apiKeyHelper);
+  // No variable of ours outranks an administrator's, so no relay can take its place.
+  const managed = variablesOf(settings.managed);
+  const canRelay = !managed.ANTHROPIC_BASE_URL && !KEYS.some((name) => managed[name]);
   if (helper && (!key || key === "CLAUDE_CODE_OAUTH_TOKEN")) {
-    const lifeMs = Number(env.CLAUDE_CODE_API_KEY_HELPER_TTL_MS);
-    const source = keyFromCommand(
-      { title: "Your apiKeyHelper", argv: systemShellArgv(helper), cwd: root, lifeMs },
-      env,
-    );
-    // Claude Code sends a helper's key in both headers.
-    const provider = providerOf({ ANTHROPIC_API_KEY: source, ANTHROPIC_AUTH_TOKEN: source });
-    return { ...base, key: "apiKeyHelper", provider, billing: "the account behind your apiKeyHelper" };
+    const login = { ...base, key: "apiKeyHelper", billing: "the account behind your apiKeyHelper", fix: HELPER_FIX };
+    if (!canRelay) return withPrinted(helperVariables(helper), login);
+    return { ...login, provider: providerOf(Object.fromEntries(HELPER_VARIABLES.map((name) => [name, helper]))) };
   }
   // Its token takes the header that a password in the address would go in.
   const address = passed.ANTHROPIC_BASE_URL && {
@@ -159,8 +173,15 @@ export async function findLogin(
   };
   if (!key) return subscription({ ...base, env: { ...passed, ...address } }, env, isLoggedIn);
   const keys = pickVariables(env, KEYS);
-  const provider = isManaged ? undefined : providerOf(keys);
-  return { ...base, key, env: { ...passed, ...keys }, provider, billing: `the account behind ${key}` };
+  const provider = canRelay && !settings.managed.apiKeyHelper ? providerOf(keys) : undefined;
+  const fix = `Check ${key}, or unset it and run "claude auth login"`;
+  return { ...base, key, env: { ...passed, ...keys }, provider, fix, billing: `the account behind ${key}` };
+}
+
+function withPrinted(printed: PrintedVariables | undefined, login: Login): Login {
+  if (!printed) return login;
+  const { names, variables, file } = printed;
+  return { ...login, secrets: [...login.secrets, ...names], files: [...(login.files ?? []), file], renew: variables };
 }
 
 /** Claude Code reads the credentials where they are. */
@@ -204,32 +225,17 @@ async function subscription(
 
 export function loginFiles(env: Environment): LoginFile[] {
   const folder = configFolder(env);
-  return [{ path: join(folder, CREDENTIALS) }, settingsAsLogin(join(folder, "settings.json"))];
+  const path = join(folder, "settings.json");
+  return [{ path: join(folder, CREDENTIALS) }, { path, secrets: () => secretsIn(readJsonObject(path)) }];
 }
 
-export function settingsAsLogin(path: string): LoginFile {
-  const secrets = (): string[] => {
-    const stated = variablesOf(readJsonObject(path));
-    return [...secretsInData(stated), ...Object.values(pickVariables(stated, ["AWS_BEARER_TOKEN_BEDROCK"]))];
-  };
-  return { path, secrets };
+/** The secrets of every layer, whether it counts or not. */
+export function settingsAsLogin({ files, managed }: ClaudeSettings, env: Environment): LoginFile {
+  const secrets = [readState(env), ...[...files, ...managedFiles()].map(readJsonObject), managed].flatMap(secretsIn);
+  return { secrets: () => secrets };
 }
 
-/** Besides the login, these are all of the user's settings that carry over. */
-export function modelChoices({ env, values }: ClaudeSettings): { settings: JsonObject; variables: Environment } {
-  return {
-    settings: Object.fromEntries(Object.entries(values).filter(([key]) => MODEL_SETTINGS.includes(key))),
-    variables: matching(env, MODEL_VARIABLES),
-  };
-}
-
-function cloudOf(env: Environment): [selector: string, Cloud] | undefined {
-  return Object.entries(CLOUDS).find(([name]) => /^(1|true|yes|on)$/i.test(env[name] ?? ""));
-}
-
-function matching(env: Environment, names: RegExp): Record<string, string> {
-  return pickVariables(
-    env,
-    Object.keys(env).filter((name) => names.test(name)),
-  );
+function secretsIn(settings: JsonObject): string[] {
+  const stated = variablesOf(settings);
+  return [...secretsInData(stated), ...Object.values(pickVariables(stated, ["AWS_BEARER_TOKEN_BEDROCK"]))];
 }

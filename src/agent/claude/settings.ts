@@ -3,55 +3,58 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../core/errors.js";
 import { asObject, type JsonObject } from "../../core/json.js";
+import { isFile } from "../../system/files.js";
+import { checkoutsOf } from "../../system/git.js";
 import { toPosix } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
+import { pickVariables } from "../../system/programs.js";
 import { readJsonObject } from "../../system/settings.js";
 
 /** A variable that decides where a key goes. */
 const DESTINATION = /^ANTHROPIC_\w*BASE_URL$|^CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_)/;
-const MANAGED_FOLDERS: Partial<Record<NodeJS.Platform, string>> = {
-  darwin: "/Library/Application Support/ClaudeCode",
-  win32: "C:\\Program Files\\ClaudeCode",
-};
+const ACCOUNT_OR_MODEL = /^(model|apiKeyHelper|ANTHROPIC_(API_KEY|AUTH_TOKEN|MODEL))$/;
 
 export interface ClaudeSettings {
   /** Every layer's keys, merged. */
   values: JsonObject;
   /** The shell's variables under those of the settings, which win as they do in Claude Code. */
   env: Environment;
-  /** An administrator's settings name the login. Claude Code reads those itself, and nothing overrides them. */
-  isManaged: boolean;
+  /** The administrator's layer. */
+  managed: JsonObject;
+  /** `effortLevel` comes from the user's own file. */
+  isEffortOfUser: boolean;
+  /** Says what a repository that is not trusted would have changed. */
+  notes: string[];
+  /** The user's and the repository's, whether they count or not. */
+  files: string[];
 }
 
 export function configFolder(env: Environment): string {
   return env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude");
 }
 
-/** From the weakest to the strongest. */
-export function settingsFiles(env: Environment, root: string): [user: string, ...string[]] {
-  return [join(configFolder(env), "settings.json"), ...projectFiles(root), managedFile()];
-}
-
 /** A repository's settings count only if the user has told Claude Code to trust it, since they can name a host or a command. */
-export function readSettings(shell: Environment, root: string): ClaudeSettings {
-  const [user] = settingsFiles(shell, root);
-  const files = isTrusted(shell, root) ? settingsFiles(shell, root) : [user, managedFile()];
-  const layers = files.map(readJsonObject);
+export function readSettings(shell: Environment, root: string, managed: JsonObject = {}): ClaudeSettings {
+  const state = readState(shell);
+  const user = join(configFolder(shell), "settings.json");
+  // A linked work tree shares the trust and the local settings of the main one.
+  const main = (isFile(join(root, ".git")) && checkoutsOf(root)[1]) || root;
+  const local = [...new Set([root, main])].map((folder) => join(folder, ".claude/settings.local.json"));
+  const ofProject = [join(root, ".claude/settings.json"), ...local];
+  const isTrusted = [root, main, toPosix(root), toPosix(main)].some(
+    (folder) => asObject(asObject(state.projects)[folder]).hasTrustDialogAccepted === true,
+  );
+  const own = readJsonObject(user);
+  const layers = [{ env: state.env }, own, ...(isTrusted ? ofProject.map(readJsonObject) : []), managed];
   const env: Environment = Object.assign({ ...shell }, ...layers.map(variablesOf));
-  const hasDestination = Object.keys(env).some((name) => DESTINATION.test(name) && env[name]);
-  const hasKey = Boolean(env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN);
-  for (const file of projectFiles(root).filter((path) => !files.includes(path) && !hasDestination)) {
-    const settings = readJsonObject(file);
-    const stated = Object.keys(variablesOf(settings)).find((name) => DESTINATION.test(name));
-    if (stated || (settings.apiKeyHelper && !hasKey)) refuseUntrusted(file, stated ?? "apiKeyHelper");
-  }
-  const managed = readJsonObject(managedFile());
+  const byModel = Object.assign({}, ...layers.map((layer) => asObject(asObject(layer).modelSettings)));
   return {
-    values: Object.assign({}, ...layers),
+    values: Object.assign({}, ...layers, Object.keys(byModel).length > 0 && { modelSettings: byModel }),
     env,
-    isManaged:
-      Object.keys(variablesOf(managed)).some((name) => /^ANTHROPIC_.*(URL|KEY|TOKEN)$/.test(name)) ||
-      "apiKeyHelper" in managed,
+    managed,
+    isEffortOfUser: layers.findLast((layer) => "effortLevel" in layer) === own,
+    notes: isTrusted ? [] : ofProject.flatMap((file) => passOver(file, env) ?? []),
+    files: [user, ...ofProject],
   };
 }
 
@@ -64,24 +67,29 @@ export function variablesOf(settings: JsonObject): Record<string, string> {
   return Object.fromEntries(Object.entries(asObject(settings.env)).map(([name, value]) => [name, String(value)]));
 }
 
-function projectFiles(root: string): string[] {
-  return ["settings.json", "settings.local.json"].map((name) => join(root, ".claude", name));
+export function isOn(value: string | undefined): boolean {
+  return /^(1|true|yes|on)$/i.test(value ?? "");
 }
 
-function managedFile(): string {
-  return join(MANAGED_FOLDERS[process.platform] ?? "/etc/claude-code", "managed-settings.json");
+export function matching(env: Environment, names: RegExp): Record<string, string> {
+  return pickVariables(
+    env,
+    Object.keys(env).filter((name) => names.test(name)),
+  );
 }
 
-function isTrusted(env: Environment, root: string): boolean {
-  if (projectFiles(root).every((file) => Object.keys(readJsonObject(file)).length === 0)) return false;
-  const projects = asObject(readState(env).projects);
-  return [root, toPosix(root)].some((folder) => asObject(projects[folder]).hasTrustDialogAccepted === true);
-}
-
-function refuseUntrusted(file: string, setting: string): never {
-  throw new UserError({
-    code: "bad-endpoint",
-    message: `${file} sets ${setting}, and you have not told Claude Code to trust this repository.`,
-    fix: 'Run "claude" there once and accept, or set ANTHROPIC_BASE_URL and your key in the shell.',
-  });
+/** Gives a note if an untrusted file names an account or a model. Throws a `UserError` if the user's key would go astray without it. */
+function passOver(file: string, env: Environment): string | undefined {
+  const settings = readJsonObject(file);
+  const names = Object.keys({ ...settings, ...variablesOf(settings) });
+  const says = (name: string): string =>
+    `${file} sets ${name}, and you have not told Claude Code to trust this repository`;
+  const hasKey = env.ANTHROPIC_API_KEY || env.ANTHROPIC_AUTH_TOKEN;
+  const needed = names.find((name) => DESTINATION.test(name) || (name === "apiKeyHelper" && !hasKey));
+  if (needed && Object.keys(matching(env, DESTINATION)).length === 0) {
+    const fix = 'Run "claude" there once and accept, or set ANTHROPIC_BASE_URL and your key in the shell.';
+    throw new UserError({ code: "bad-endpoint", message: `${says(needed)}.`, fix });
+  }
+  const unused = names.find((name) => ACCOUNT_OR_MODEL.test(name));
+  return unused && `${says(unused)}, so it is not used. Run "claude" there once and accept.`;
 }

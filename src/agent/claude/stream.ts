@@ -2,7 +2,7 @@ import type { AgentEvent, AgentFault } from "../../core/event.js";
 import { asArray, asNumber, asObject, asString, asStrings, type JsonObject } from "../../core/json.js";
 import type { Usage } from "../../core/usage.js";
 import { RunningTotal, sumUsage } from "../../core/usage.js";
-import { cutShort, faultOf } from "../../model/faults.js";
+import { cutShort, faultOf, faultOfStatus } from "../../model/faults.js";
 
 export const LOGIN_FIX = 'Run "claude auth login", or set ANTHROPIC_API_KEY';
 
@@ -122,8 +122,8 @@ export class ClaudeStream {
     // An API failure is dressed as a reply. The result that follows says whether it was the end.
     if (message.error) {
       const isSpent = message.api_error === "usage_limit_reached";
-      this.#fault = isSpent ? "quota" : (FAULTS[asString(message.error) ?? ""] ?? "other");
-      return parent ? [subagentFailure(textOf(asObject(message.message).content), this.#fault)] : [];
+      this.#fault = isSpent ? "quota" : FAULTS[asString(message.error) ?? ""];
+      return parent ? [subagentFailure(textOf(asObject(message.message).content), this.#fault ?? "other")] : [];
     }
     return blocksOf(message).flatMap((block): AgentEvent[] => {
       if (block.type === "text") return [{ type: "text", text: asString(block.text) ?? "", parent }];
@@ -188,7 +188,7 @@ export class ClaudeStream {
     const cut = cutShort(asString(message.stop_reason));
     if (message.is_error !== true) return cut ? [usage, { type: "error", kind: "other", message: cut }] : [usage];
     const said = asString(message.result) || asStrings(message.errors).join("; ") || String(message.subtype);
-    const kind = faultOf(said, this.#fault ?? "other");
+    const kind = faultOf(said, this.#fault ?? faultOfStatus(asNumber(message.api_error_status)));
     return [usage, { type: "error", kind, message: kind === "auth" ? `${said}. ${LOGIN_FIX}` : said }];
   }
 

@@ -6,7 +6,7 @@ import { asObject, type JsonObject } from "../../core/json.js";
 import { readTextIfPresent } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { readJsonObject } from "../../system/settings.js";
-import { readState } from "./settings.js";
+import { isOn, readState } from "./settings.js";
 
 /** Throws a `UserError` if Claude Code, with no key in its variables, would use such a login. */
 export function refuseUncarried(env: Environment, hasSubscription: boolean): void {
@@ -16,6 +16,17 @@ export function refuseUncarried(env: Environment, hasSubscription: boolean): voi
     code: "no-login",
     message: `Claude Code logs in with ${login}, which a trial cannot be given.`,
     fix: 'Set ANTHROPIC_API_KEY to a key of that account, or name a command that prints one as apiKeyHelper in your settings. For a subscription, set CLAUDE_CODE_OAUTH_TOKEN to what "claude setup-token" prints.',
+  });
+}
+
+/** For when no cloud that we know is selected. A later Claude Code may have more. */
+export function refuseUnknownProvider(env: Environment): void {
+  const selector = Object.keys(env).find((name) => name.startsWith("CLAUDE_CODE_USE_ANTHROPIC_") && isOn(env[name]));
+  if (!selector) return;
+  throw new UserError({
+    code: "no-login",
+    message: `${selector} selects a provider whose login a trial cannot be given.`,
+    fix: "Unset it to use another account, or choose another --agent.",
   });
 }
 

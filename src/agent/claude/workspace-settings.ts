@@ -18,7 +18,7 @@ const OUR_VARIABLES =
 /** They choose a cloud's account. With any other login they are left to the skill. */
 const OF_A_CLOUD: Record<Cloud, RegExp> = {
   aws: /^AWS_/,
-  google: /^(GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_PROJECT)|CLOUD_ML_REGION|ANTHROPIC_VERTEX_\w+)$/,
+  google: /^(GOOGLE_(APPLICATION_CREDENTIALS|CLOUD_PROJECT)|CLOUD_ML_REGION|ANTHROPIC_(VERTEX|GOOGLE_CLOUD)_\w+)$/,
   azure: /^ANTHROPIC_FOUNDRY_/,
 };
 /** Commands that give a login. The user's own run outside the sandbox. */

@@ -32,6 +32,8 @@ const REGION = {
   aws: /(^|_)AWS_(DEFAULT_)?REGION$/,
   google: /^(CLOUD_ML_REGION|(GOOGLE_CLOUD|GOOGLE_VERTEX|VERTEX)_LOCATION|VERTEX_REGION_\w+)$/,
 };
+/** Where `aws sso login` and `aws login` keep theirs. */
+const AWS_SESSIONS = [".aws/sso/cache", ".aws/login/cache"];
 const SECRET = /(KEY|KEY_ID|SECRET|PASSWORD|TOKEN|TOKEN_BEDROCK)$/;
 const PATH = /_(FILE|CREDENTIALS|BUNDLE|PATH)$/;
 
@@ -40,8 +42,8 @@ export function cloudLogin(cloud: Cloud, env: Environment, region?: string): Clo
   const usual = Object.entries(usualFiles(cloud, env)).filter(([, file]) => isFile(file));
   const names = Object.keys(env).filter((name) => VARIABLES[cloud].test(name));
   const variables = { ...Object.fromEntries(usual), ...pickVariables(env, names) };
-  const sessions = join(homedir(), ".aws/sso/cache");
-  const links: CloudLogin["links"] = cloud === "aws" && isDirectory(sessions) ? { ".aws/sso/cache": sessions } : {};
+  const sessions = (cloud === "aws" ? AWS_SESSIONS : []).filter((path) => isDirectory(join(homedir(), path)));
+  const links = Object.fromEntries(sessions.map((path) => [path, join(homedir(), path)]));
   const files = Object.entries(variables).flatMap(([name, value]) => (PATH.test(name) && isFile(value) ? value : []));
   return {
     env: variables,
@@ -65,7 +67,9 @@ function hostsOf(cloud: Cloud, env: Environment, stated: string | undefined): st
     const regional = asStrings([stated, ...named, "us-east5"]).map((region) =>
       /^(us|eu)$/.test(region) ? `aiplatform.${region}.rep` : `${region}-aiplatform`,
     );
-    return ["oauth2", "sts", "iamcredentials", "aiplatform", ...regional].map((name) => `${name}.googleapis.com`);
+    return ["oauth2", "sts", "iamcredentials", "aiplatform", "claude", ...regional].map(
+      (name) => `${name}.googleapis.com`,
+    );
   }
   // A profile may take its region, or its login, from another.
   const config = env.AWS_CONFIG_FILE ? readTextIfPresent(env.AWS_CONFIG_FILE) : undefined;
@@ -73,6 +77,7 @@ function hostsOf(cloud: Cloud, env: Environment, stated: string | undefined): st
   return [...new Set(asStrings([stated, ...named, ...ofProfiles, "us-east-1"]))].flatMap((region) => [
     ...["bedrock-runtime", "bedrock", "sts", "portal.sso", "oidc"].map((name) => `${name}.${region}.amazonaws.com`),
     ...["bedrock-mantle", "aws-external-anthropic"].map((name) => `${name}.${region}.api.aws`),
+    `${region}.signin.aws.amazon.com`,
   ]);
 }
 

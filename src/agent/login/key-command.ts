@@ -14,20 +14,27 @@ export interface KeyCommand {
   cwd?: string;
   /** How long a key is used before the command is asked again. */
   lifeMs?: number;
+  /** It prints a document, and not a key that goes in a header as it is. */
+  printsJson?: boolean;
 }
 
 /** A command of the user's that prints a key. It runs outside every sandbox, with their environment, when a key is first needed. */
-export function keyFromCommand({ title, argv, cwd = homedir(), lifeMs }: KeyCommand, env: Environment): KeySource {
+export function keyFromCommand(
+  { title, argv, cwd = homedir(), lifeMs, printsJson }: KeyCommand,
+  env: Environment,
+): KeySource {
   let latest: { key: Promise<string>; until: number } | undefined;
   const forget = (): void => {
     latest = undefined;
   };
   async function run(): Promise<string> {
     const { code, stdout, stderr } = await finish(start({ argv, cwd, env }), { timeoutMs: TIMEOUT_MS });
-    if (code === 0 && stdout.trim()) return stdout.trim();
+    const key = stdout.trim();
+    if (code === 0 && key && (printsJson || !key.includes("\n"))) return key;
     forget();
     const what = code === 0 ? "printed no key" : `exited with ${code}`;
-    const message = `${title} ${what}: ${oneLine(endOf(stderr, 200)) || "it gave no reason"}`;
+    const reason = code === 0 && key ? "it printed several lines" : oneLine(endOf(stderr, 200));
+    const message = `${title} ${what}: ${reason || "it gave no reason"}`;
     throw new UserError({ code: "no-login", message, fix: "Run that command by hand, and mend it or log in again." });
   }
   return {
