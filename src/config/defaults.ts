@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { isObject, type JsonObject } from "../core/json.js";
+import { deepMerge } from "../core/json.js";
 import type { Project } from "./project.js";
 import type { Config, DISCOVERY_KINDS, EXTRA_FRAMEWORKS, STATIC_FRAMEWORKS } from "./schema.js";
 import { isZotoHome, movedFromFirstHome } from "./zoto.js";
@@ -44,15 +44,6 @@ export type EffectiveConfig = typeof DEFAULTS;
 /** The config over the defaults, as in `withDefaults(project.config).runs.retention`. */
 export function withDefaults(config: Config): EffectiveConfig {
   return deepMerge(DEFAULTS, config) as EffectiveConfig;
-}
-
-/** Objects merge; lists and plain values replace. */
-export function deepMerge(base: JsonObject, over: JsonObject): JsonObject {
-  const merged = Object.entries(over).flatMap(([key, value]): [string, unknown][] => {
-    const under = Object.hasOwn(base, key) ? base[key] : undefined;
-    return value === undefined ? [] : [[key, isObject(under) && isObject(value) ? deepMerge(under, value) : value]];
-  });
-  return { ...base, ...Object.fromEntries(merged) };
 }
 
 /**

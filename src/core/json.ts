@@ -62,3 +62,12 @@ export function asStrings(value: unknown): string[] {
 export function asNumber(value: unknown): number | undefined {
   return typeof value === "number" && Number.isFinite(value) ? value : undefined;
 }
+
+/** Objects merge; lists and plain values replace. */
+export function deepMerge(base: JsonObject, over: JsonObject): JsonObject {
+  const merged = Object.entries(over).flatMap(([key, value]): [string, unknown][] => {
+    const under = Object.hasOwn(base, key) ? base[key] : undefined;
+    return value === undefined ? [] : [[key, isObject(under) && isObject(value) ? deepMerge(under, value) : value]];
+  });
+  return { ...base, ...Object.fromEntries(merged) };
+}

@@ -78,10 +78,10 @@ export class Relay {
     const closed = new AbortController();
     response.on("close", () => closed.abort());
     const headers = forwarded(request.headers);
-    const said = Object.values(headers).join("\n");
+    let path = request.url ?? "/";
+    const said = [path, ...Object.values(headers)].join("\n");
     const used = [...this.#keys].filter(([placeholder]) => said.includes(placeholder));
     if (used.length === 0) return refuse(response, 401, "the request has no key of this run");
-    const path = request.url ?? "/";
     const host = await this.#hostFor(path);
     if (!host) return refuse(response, 404, `skilltrial does not send your key to ${path}`);
     const keys = new Map<string, string>();
@@ -89,6 +89,7 @@ export class Relay {
       const key = await source.read().catch((error: unknown) => refuse(response, 401, messageOf(error)));
       if (key === undefined) return;
       if (isRealKey(key)) keys.set(key, name);
+      path = path.replaceAll(placeholder, () => key);
       for (const [header, value] of Object.entries(headers)) headers[header] = value.replaceAll(placeholder, () => key);
     }
     const { auth } = urlToHttpOptions(this.#provider);

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { DEFAULTS, deepMerge, withDefaults } from "../config/defaults.js";
+import { DEFAULTS, withDefaults } from "../config/defaults.js";
 import { refuseBrokenGuarantees, unwrapAnswers, withoutObsolete } from "../config/guarantees.js";
 import { configFile, type locateProject, type Project } from "../config/project.js";
 import { configSchema } from "../config/schema.js";
@@ -9,7 +9,7 @@ import type { Diagnostic } from "../core/diagnostic.js";
 import { UserError } from "../core/errors.js";
 import { canonicalJson } from "../core/hash.js";
 import { describeIssue } from "../core/issues.js";
-import { asObject, isObject, type JsonObject } from "../core/json.js";
+import { asObject, deepMerge, isObject, type JsonObject } from "../core/json.js";
 import { loadCatalog } from "../suite/catalog.js";
 import { type Document, parseJson, parseYaml } from "../system/document.js";
 import { isDirectory } from "../system/files.js";

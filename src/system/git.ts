@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { MiB } from "../core/limits.js";
 import { isFile } from "./files.js";
 
@@ -46,6 +46,11 @@ export function editsOf(root: string, paths: string[], except: string[]): string
 
 function pathspecs(paths: string[], except: string[]): string[] {
   return [...paths.map((path) => `:(literal)${path}`), ...except.map((path) => `:(exclude,literal)${path}`)];
+}
+
+/** The main work tree, where `root` is a linked one, and otherwise `root`. */
+export function mainCheckoutOf(root: string): string {
+  return (isFile(join(root, ".git")) && checkoutsOf(root)[1]) || root;
 }
 
 /** Every folder where git holds this repository's files: its work trees and its own data. */

@@ -16,7 +16,7 @@ const LATENCY_MS = 1500;
 
 const SERVED = [
   "chatgpt.com",
-  ..."claude.com anthropic.com openai.com googleapis.com github.com githubcopilot.com business.githubcopilot.com acme.ghe.com"
+  ..."claude.com anthropic.com openai.com googleapis.com github.com githubcopilot.com business.githubcopilot.com acme.ghe.com example.com eu.rep.googleapis.com"
     .split(" ")
     .map((domain) => `*.${domain}`),
 ];

@@ -120,6 +120,34 @@ test("a provider that a later Claude Code may have is refused, since another acc
 });
 
 test.for([
+  [{ DEEPSEEK_API_KEY: "dummy" }, "DEEPSEEK_API_KEY is set"],
+  [
+    { OPENAI_API_KEY: "dummy", OPENCODE_CONFIG_CONTENT: '{"enabled_providers":["anthropic"]}' },
+    "sets up its providers",
+  ],
+])("with %j and no model, OpenCode is refused, since it would choose another provider", async ([env, cause]) => {
+  await expect(prepare("opencode", env)).rejects.toThrow(cause);
+});
+
+test("OpenCode's model may be that of a default agent which is written as Markdown", async () => {
+  const { profile } = await prepare(
+    "opencode",
+    {},
+    {
+      "../home/opencode/opencode.json": { model: "openai/usual", default_agent: "work" },
+      "../home/opencode/agents/work.md": "---\nmode: primary\nmodel: 'groq/own'\n---\nmodel: not/this",
+    },
+  );
+  expect(profile.model).toBe("groq/own");
+});
+
+test("OpenCode 2 is refused before a trial, with the way to get version 1", async () => {
+  await expect(prepare("opencode", {}, { "../bin/opencode": "#!/bin/sh\necho 2.2.5" })).rejects.toMatchObject({
+    diagnostics: [{ fix: expect.stringContaining("npm install -g opencode-ai") }],
+  });
+});
+
+test.for([
   ["true", "your Vertex AI project"],
   ["false", "the account behind GEMINI_API_KEY"],
 ])("with GOOGLE_GENAI_USE_VERTEXAI=%s, Gemini bills %s", async ([value, billing]) => {

@@ -3,8 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { UserError } from "../../core/errors.js";
 import { asObject, type JsonObject } from "../../core/json.js";
-import { isFile } from "../../system/files.js";
-import { checkoutsOf } from "../../system/git.js";
+import { mainCheckoutOf } from "../../system/git.js";
 import { toPosix } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
@@ -38,7 +37,7 @@ export function readSettings(shell: Environment, root: string, managed: JsonObje
   const state = readState(shell);
   const user = join(configFolder(shell), "settings.json");
   // A linked work tree shares the trust and the local settings of the main one.
-  const main = (isFile(join(root, ".git")) && checkoutsOf(root)[1]) || root;
+  const main = mainCheckoutOf(root);
   const local = [...new Set([root, main])].map((folder) => join(folder, ".claude/settings.local.json"));
   const ofProject = [join(root, ".claude/settings.json"), ...local];
   const isTrusted = [root, main, toPosix(root), toPosix(main)].some(

@@ -1,11 +1,14 @@
 import { COMMON_TOOLS } from "../../core/event.js";
 import { urlsIn } from "../../core/network.js";
+import type { Environment } from "../../system/process.js";
 import { findProgram } from "../../system/programs.js";
+import { proxyOf } from "../../system/proxy.js";
 import type { Adapter, Product } from "../agent.js";
 import { headlessAdapter } from "../headless/adapter.js";
 import { locate } from "../program.js";
+import { codexFolder, loginFiles, readConfig, readDotenv } from "./config.js";
 import { drive } from "./driver.js";
-import { ACCESS_TOKEN, codexFolder, findProvider, KEYS, loginFiles } from "./provider.js";
+import { ACCESS_TOKEN, findProvider, KEYS } from "./provider.js";
 import { accessTo, keeperOf, NO_REFRESH } from "./refresh.js";
 
 const CODEX: Product = {
@@ -47,10 +50,14 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
     },
 
     async setUp(setting) {
-      const { env } = setting;
+      const dotenv = readDotenv(setting.env);
+      const env = { ...setting.env, ...dotenv };
       const { path, version, notes } = await locate("codex", CODEX, setting);
-      const { config, choices, login, ...provision } = findProvider(env);
-      const model = setting.model ?? provision.model;
+      const own = readConfig(env, setting.root);
+      const { config, login, ...provision } = findProvider(env, own);
+      const { choices } = own;
+      const model = setting.model ?? own.model;
+      const connection = { ...forAllSchemes(env), ...dotenv };
       const [stored] = Object.values(login.links);
       const settings = {
         env: { ...provision.env, ...NO_REFRESH },
@@ -71,11 +78,18 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
           endpoints: urlsIn(config()),
           ...(stored ? accessTo(stored) : { hidden: [codexFolder(env)] }),
         },
-        keeper: stored ? keeperOf(stored, path, setting, provision.env) : undefined,
+        keeper: stored ? keeperOf(stored, path, setting, { ...provision.env, ...forAllSchemes(env) }) : undefined,
+        connection,
         choices,
         drive: (session, rules, relay) =>
           drive({ ...settings, config: { ...config(relay), ...choices, ...(model && { model }) } }, session, rules),
       };
     },
   });
+}
+
+/** Unlike the other agents, Codex reads ALL_PROXY where no other proxy is set. */
+function forAllSchemes(env: Environment): Environment {
+  const proxy = env.all_proxy || env.ALL_PROXY;
+  return proxy?.startsWith("http") && !proxyOf(env, true) ? { HTTPS_PROXY: proxy, HTTP_PROXY: proxy } : {};
 }

@@ -1,90 +1,88 @@
 import { join } from "node:path";
-import { parseEnv } from "node:util";
-import { parse } from "smol-toml";
 import { UserError } from "../../core/errors.js";
 import { asNumber, asObject, asString, asStrings, type JsonObject } from "../../core/json.js";
-import { isRealKey, isSetting, secretsInData, secretsWithin } from "../../core/secret-parts.js";
+import { secretsInData } from "../../core/secret-parts.js";
 import type { KeySource } from "../../model/relay.js";
-import { readTextIfPresent } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
-import { findLogin, type Login, ownEndpoint, userFolder } from "../headless/login.js";
+import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type CloudLogin, cloudLogin } from "../login/cloud.js";
-import type { LoginFile } from "../login/files.js";
 import { keyFromCommand } from "../login/key-command.js";
+import type { Route } from "../login/route.js";
+import { type CodexConfig, codexFolder, configFile, refuseConfig } from "./config.js";
 
 export const KEYS = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 /** A workspace's token for automation. */
 export const ACCESS_TOKEN = "CODEX_ACCESS_TOKEN";
 /** Codex sends these to OpenAI as headers, and they decide who is billed. */
 const BILLING_VARIABLES = ["OPENAI_ORGANIZATION", "OPENAI_PROJECT"];
-/** The settings outside a provider's table that say where a login goes, and as whom. */
-const ACCOUNT_SETTINGS = ["openai_base_url", "chatgpt_base_url", "forced_login_method", "forced_chatgpt_workspace_id"];
 /** Codex knows these without a table, and sends them no key. */
 const LOCAL_PROVIDERS = ["ollama", "lmstudio"];
 const BEDROCK = ["amazon-bedrock", "amazon-bedrock-runtime"];
 const USUAL_URL = "https://api.openai.com/v1";
-/** The settings that say how its model works. */
-const MODEL_SETTINGS =
-  /^(model_(reasoning_effort|reasoning_summary|verbosity|context_window|auto_compact_token_limit)|service_tier)$/;
 const TOKEN_VARIABLE = "SKILLTRIAL_PROVIDER_TOKEN";
 const HEADER_VARIABLE = "SKILLTRIAL_PROVIDER_HEADER_";
+const QUERY_VARIABLE = "SKILLTRIAL_PROVIDER_QUERY_";
 
 /** A login together with the place that it is for. One never goes to a trial without the other. */
 export interface Provision {
-  model: string | null;
-  /** The keys of `config.toml` that say how the model works. */
-  choices: JsonObject;
-  /** Those that say where it is, at a relay's address if one is given. */
-  config(relay?: string): JsonObject;
+  /** The keys of `config.toml` that say where the model is, which is behind the relay if one is given. */
+  config(relay?: Route): JsonObject;
   /** Every variable that its provider is sent. Those that it has no use for are undefined. */
   env: Environment;
   login: Login;
 }
 
-export function codexFolder(env: Environment): string {
-  return userFolder(env.CODEX_HOME, ".codex");
+/**
+ * Codex itself has no use for OPENAI_BASE_URL, which may be set for another program. So that does not replace a provider
+ * that the config names and has a login for. Throws a `UserError` where the provider cannot be carried whole.
+ */
+export function findProvider(env: Environment, config: CodexConfig): Provision {
+  if (!env.OPENAI_BASE_URL) return provisionOf(env, config);
+  const { model_provider: name = "openai", openai_base_url, model_providers } = config.values;
+  const isDefined = [...LOCAL_PROVIDERS, ...BEDROCK, ...Object.keys(asObject(model_providers))].includes(String(name));
+  const own = (openai_base_url || isDefined) && provisionOf(env, config);
+  return own && own.login.isFound !== false ? own : provisionOf(env, config, providerAt(env));
 }
 
-/** Throws a `UserError` where the provider cannot be carried whole. */
-export function findProvider(shell: Environment): Provision {
-  const env = { ...shell, ...readDotenv(shell) };
-  const own = readConfig(env);
-  const choices = Object.fromEntries(Object.entries(own).filter(([key]) => MODEL_SETTINGS.test(key)));
-  const usual = { model: asString(own.model) ?? null, choices };
-  const account = Object.fromEntries(Object.entries(own).filter(([key]) => ACCOUNT_SETTINGS.includes(key)));
+/** `table` is a provider in place of the one that the config names. */
+function provisionOf(
+  env: Environment,
+  { values: own, account, isManaged }: CodexConfig,
+  table?: JsonObject,
+): Provision {
   const noKeys = Object.fromEntries([...KEYS, ACCESS_TOKEN].map((key) => [key, undefined]));
   const name = asString(own.model_provider) ?? "openai";
-  const stated = env.OPENAI_BASE_URL ? providerAt(env) : asObject(own.model_providers)[name];
+  const stated = table ?? asObject(own.model_providers)[name];
 
-  if (BEDROCK.includes(name) && !env.OPENAI_BASE_URL) {
+  if (BEDROCK.includes(name) && !table) {
     const config = { model_provider: name, ...(stated !== undefined && { model_providers: { [name]: stated } }) };
     const login = { isFound: null, billing: "your AWS account", links: {}, cloud: awsLogin(stated, env) };
-    return { ...usual, config: () => config, env: noKeys, login };
+    return { config: () => config, env: noKeys, login };
   }
   if (stated === undefined && name === "openai") {
     const { login, keys, token } = openAiLogin(env, own);
-    const provider = { url: asString(own.openai_base_url) ?? USUAL_URL, keys };
+    const provider = isManaged ? undefined : { url: asString(own.openai_base_url) ?? USUAL_URL, keys };
     return {
-      ...usual,
-      config: (relay) => ({ ...account, ...(relay && { openai_base_url: relay }) }),
+      // The machine's config, which a trial reads too, may name another provider.
+      config: (relay) => ({ ...account, model_provider: name, ...(relay && { openai_base_url: relay.url }) }),
       env: { ...noKeys, ...keys, ...token, ...pickVariables(env, BILLING_VARIABLES) },
       login: { ...login, provider },
     };
   }
   if (stated === undefined) {
-    if (!LOCAL_PROVIDERS.includes(name)) refuse(env, `names the provider "${name}" and does not say where it is`);
+    if (!LOCAL_PROVIDERS.includes(name))
+      refuseConfig(configFile(env), `names the provider "${name}" and does not say where it is`);
     const address = pickVariables(env, ["CODEX_OSS_BASE_URL", "CODEX_OSS_PORT"]);
     return {
-      ...usual,
       config: () => ({ model_provider: name }),
       env: { ...noKeys, ...address },
       login: ownEndpoint(name),
     };
   }
 
-  const { auth, ...table } = asObject(stated);
-  const { provider, literals } = withSecretsInVariables(auth ? { ...table, env_key: TOKEN_VARIABLE } : table);
+  const { auth, ...rest } = asObject(stated);
+  const { provider, literals } = withSecretsInVariables(auth ? { ...rest, env_key: TOKEN_VARIABLE } : rest);
   const url = asString(provider.base_url) ?? USUAL_URL;
   const key = asString(provider.env_key);
   const openAi = !key && provider.requires_openai_auth === true ? openAiLogin(env, own) : undefined;
@@ -92,24 +90,33 @@ export function findProvider(shell: Environment): Provision {
   const login =
     openAi?.login ?? (key && key !== TOKEN_VARIABLE ? findLogin("Codex", env, [key], {}) : ownEndpoint(url));
   const given = { ...openAi?.keys, ...pickVariables(env, secrets), ...literals };
-  const keys = auth ? { ...given, [TOKEN_VARIABLE]: tokenCommand(name, asObject(auth), env) } : given;
+  const query = secretQuery(provider);
+  const keys = {
+    ...given,
+    ...Object.fromEntries(query.map(({ variable, value }) => [variable, value])),
+    ...(auth ? { [TOKEN_VARIABLE]: tokenCommand(name, asObject(auth), env) } : {}),
+  };
   // A request that is signed for its host cannot be relayed.
-  const way = provider.aws ? { cloud: awsLogin(provider, env) } : { provider: { url, keys } };
+  const way = provider.aws ? { cloud: awsLogin(provider, env) } : { provider: isManaged ? undefined : { url, keys } };
   // Codex knows Azure by its address or by this name.
   const kind = /\.azure|\.windows\.net/.test(url) && { name: "azure" };
+  const behind = (relay: Route): JsonObject => {
+    const placeholders = Object.fromEntries(query.map(({ parameter, variable }) => [parameter, relay.env[variable]]));
+    const query_params = { ...asObject(provider.query_params), ...placeholders };
+    return { base_url: relay.url, ...kind, ...(query.length > 0 && { query_params }) };
+  };
   return {
-    ...usual,
     config: (relay) => ({
       ...account,
       model_provider: "own",
-      model_providers: { own: { request_max_retries: 2, ...provider, ...(relay && { base_url: relay, ...kind }) } },
+      model_providers: { own: { request_max_retries: 2, ...provider, ...(relay && behind(relay)) } },
     }),
     env: { ...noKeys, ...given, ...openAi?.token },
     login: { ...login, secrets: secrets.filter((name) => name in keys), ...way },
   };
 }
 
-/** In Codex's own order. It has no use for OPENAI_API_KEY, which we take only where it would have no login at all. */
+/** In Codex's own order. It has no use for OPENAI_API_KEY, which we take only where it would have no login at all, and the key is for no other host. */
 function openAiLogin(
   env: Environment,
   config: JsonObject,
@@ -124,7 +131,9 @@ function openAiLogin(
       fix: `Set CODEX_API_KEY, or set cli_auth_credentials_store = "file" in ${configFile(env)} and run "codex login".`,
     });
   }
-  const login = own.isFound ? { ...own, isReadOnly: true } : findLogin("Codex", env, KEYS, {});
+  const login = own.isFound
+    ? { ...own, isReadOnly: true }
+    : findLogin("Codex", env, env.OPENAI_BASE_URL ? [] : KEYS, {});
   if (login.key === ACCESS_TOKEN) return { login, keys: {}, token: pickVariables(env, [ACCESS_TOKEN]) };
   return { login, keys: pickVariables({ CODEX_API_KEY: login.key && env[login.key] }, KEYS) };
 }
@@ -133,49 +142,15 @@ function awsLogin(provider: unknown, env: Environment): CloudLogin {
   return cloudLogin("aws", env, asString(asObject(asObject(provider).aws).region));
 }
 
-/** Codex takes variables from this file over the shell's, except its own. */
-function readDotenv(env: Environment): Environment {
-  const stated = Object.entries(parseEnv(readTextIfPresent(dotenvFile(env)) ?? ""));
-  return Object.fromEntries(stated.filter(([name]) => !/^CODEX_/i.test(name)));
-}
-
-/** A provider may call the variable of its key anything. */
-function dotenvSecrets(env: Environment): string[] {
-  return Object.entries(readDotenv(env)).flatMap(([name, value = ""]) =>
-    isRealKey(value) && !isSetting(name, value) ? value : [],
-  );
-}
-
-function dotenvFile(env: Environment): string {
-  return join(codexFolder(env), ".env");
-}
-
 function tokenCommand(provider: string, auth: JsonObject, env: Environment): KeySource {
   const argv = asStrings([auth.command, auth.args].flat());
   const title = `The auth command of the provider "${provider}"`;
   return keyFromCommand({ title, argv, cwd: asString(auth.cwd), lifeMs: asNumber(auth.refresh_interval_ms) }, env);
 }
 
-export function loginFiles(env: Environment): LoginFile[] {
-  const secrets = (): string[] => {
-    const own = readConfig(env);
-    // These two hold the names of variables.
-    const providers = Object.values(asObject(own.model_providers)).map((each) => ({
-      ...asObject(each),
-      env_key: undefined,
-      env_http_headers: undefined,
-    }));
-    return [...secretsInData(providers), ...asStrings(ACCOUNT_SETTINGS.map((key) => own[key])).flatMap(secretsWithin)];
-  };
-  return [
-    { path: join(codexFolder(env), "auth.json") },
-    { path: configFile(env), secrets },
-    { path: dotenvFile(env), secrets: () => dotenvSecrets(env) },
-  ];
-}
-
 function providerAt(env: Environment): JsonObject {
-  const key = KEYS.find((name) => env[name]);
+  // Other programs send OPENAI_API_KEY there, so it is the one for that host.
+  const key = KEYS.findLast((name) => env[name]);
   return { name: "own", base_url: env.OPENAI_BASE_URL, wire_api: "responses", ...(key && { env_key: key }) };
 }
 
@@ -196,30 +171,9 @@ function withSecretsInVariables(stated: JsonObject): { provider: JsonObject; lit
   return { provider, literals };
 }
 
-function configFile(env: Environment): string {
-  return join(codexFolder(env), "config.toml");
-}
-
-/** The user's settings, under the profile that they select. */
-function readConfig(env: Environment): JsonObject {
-  let config: JsonObject;
-  try {
-    config = parse(readTextIfPresent(configFile(env)) ?? "");
-  } catch {
-    // The parser's message quotes lines of the file, which may hold a key.
-    return env.OPENAI_BASE_URL ? {} : refuse(env, "cannot be read as TOML");
-  }
-  const name = asString(config.profile);
-  if (name === undefined) return config;
-  const profile = asObject(config.profiles)[name];
-  if (!profile && !env.OPENAI_BASE_URL) refuse(env, `selects the profile "${name}" and does not define it`);
-  return { ...config, ...asObject(profile) };
-}
-
-function refuse(env: Environment, problem: string): never {
-  throw new UserError({
-    code: "bad-endpoint",
-    message: `Codex was not started, since its key could go to the wrong host: ${configFile(env)} ${problem}.`,
-    fix: "Correct that file, or set OPENAI_BASE_URL and OPENAI_API_KEY to the provider's address and key.",
-  });
+/** The parameters of its address that hold a key, each with a name for the relay. */
+function secretQuery({ query_params }: JsonObject): { parameter: string; variable: string; value: string }[] {
+  return Object.entries(asObject(query_params))
+    .filter(([parameter, value]) => secretsInData(value, parameter).length > 0)
+    .map(([parameter, value], index) => ({ parameter, variable: QUERY_VARIABLE + index, value: String(value) }));
 }

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { UserError } from "../../core/errors.js";
 import type { EventOf } from "../../core/event.js";
 import { COMMON_TOOLS } from "../../core/event.js";
 import { asNumber, asObject, asString, asStrings, type JsonObject, tryParseJson } from "../../core/json.js";
@@ -13,7 +12,8 @@ import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Environment } from "../../system/process.js";
-import { findProgram, pickVariables, systemShellArgv } from "../../system/programs.js";
+import { findProgram, pickVariables } from "../../system/programs.js";
+import { proxyOf } from "../../system/proxy.js";
 import { readJsonObject } from "../../system/settings.js";
 import { argumentsAfter, type Product } from "../agent.js";
 import { toolOf } from "../allowed-tools.js";
@@ -21,13 +21,21 @@ import { commandsAsSkills, markdownWith, ofKind, ownTools, portableHooks } from 
 import { guardCommand } from "../guard.js";
 import { headlessAdapter } from "../headless/adapter.js";
 import type { Driver, Session } from "../headless/driver.js";
-import { findLogin, type Login, ownEndpoint, userFolder } from "../headless/login.js";
+import { findLogin, type Login, userFolder } from "../headless/login.js";
 import { nativeTools } from "../headless/tools.js";
-import { keyFromCommand } from "../login/key-command.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { locate } from "../program.js";
 import { gitHubEndpoints, gitHubProvider, HOSTS, relayVariables, TOKENS, tokenVariable } from "./github.js";
+import {
+  copilotFolder,
+  listedProvider,
+  PROVIDER_KEYS,
+  PROVIDER_MODEL,
+  PROVIDER_VARIABLES,
+  providerLogin,
+  providersFile,
+} from "./provider.js";
 import { cutReplies } from "./session.js";
 import { COPILOT_TOOLS, CopilotStream } from "./stream.js";
 
@@ -39,11 +47,6 @@ const COPILOT: Product = {
   tested: "1.0.102",
 };
 
-const PROVIDER_KEYS = ["API_KEY", "BEARER_TOKEN", "HEADERS"].map((name) => `COPILOT_PROVIDER_${name}`);
-const PROVIDER_MODEL = ["MODEL_ID", "WIRE_MODEL", "MAX_PROMPT_TOKENS", "MAX_OUTPUT_TOKENS"].map(
-  (name) => `COPILOT_PROVIDER_${name}`,
-);
-const PROVIDER = ["BASE_URL", "TYPE", "WIRE_API", "AZURE_API_VERSION"].map((name) => `COPILOT_PROVIDER_${name}`);
 /** The tools that go with one of ours, for following a command or a subagent that runs in the background. */
 const HELPERS: Record<string, string[]> = {
   Bash: ["read_bash", "stop_bash", "list_bash"],
@@ -56,9 +59,9 @@ const CACHE = process.platform === "darwin" ? "Library/Caches" : ".cache";
 /** The user's own GitHub Copilot CLI. */
 export const copilotAdapter = headlessAdapter({
   product: COPILOT,
-  variables: [...TOKENS, ...PROVIDER, ...PROVIDER_KEYS, ...PROVIDER_MODEL, "COPILOT_MODEL", "COPILOT_OFFLINE"],
+  variables: [...TOKENS, ...PROVIDER_VARIABLES, "COPILOT_MODEL", "COPILOT_OFFLINE"],
   keyFix: 'Set COPILOT_GITHUB_TOKEN, as to what "gh auth token" prints',
-  loginFiles: (env) => [{ path: join(userFolder(env.COPILOT_HOME, ".copilot"), "config.json") }],
+  loginFiles: (env) => [{ path: join(copilotFolder(env), "config.json") }, { path: providersFile(env) }],
   isInstalled: (env) => findProgram("copilot", env) !== undefined,
   tools: { usual: [...COMMON_TOOLS, "WebFetch"] },
   scriptedTools: "all",
@@ -71,25 +74,33 @@ export const copilotAdapter = headlessAdapter({
   },
 
   async setUp(setting) {
-    const { env } = setting;
     // It unpacks 235 MB on its first start. That happens here, in its own cache, which trials then only read.
-    const caches = userFolder(env.XDG_CACHE_HOME, CACHE);
+    const caches = userFolder(setting.env.XDG_CACHE_HOME, CACHE);
     const cache = join(caches, "copilot");
     const { path, version, notes } = await locate("copilot", COPILOT, setting, {
       COPILOT_AUTO_UPDATE: "false",
       COPILOT_CACHE_HOME: cache,
       XDG_CACHE_HOME: caches,
     });
-    const folder = userFolder(env.COPILOT_HOME, ".copilot");
+    const folder = copilotFolder(setting.env);
     const own = readJsonObject(join(folder, "settings.json"));
-    const model = setting.model ?? (env.COPILOT_MODEL || asString(own.model)) ?? null;
+    const model = setting.model ?? (setting.env.COPILOT_MODEL || asString(own.model)) ?? null;
+    const listed = setting.env.COPILOT_PROVIDER_BASE_URL ? undefined : listedProvider(model, setting.env);
+    const proxy = !proxyOf(setting.env, true) && asString(own.proxyUrl);
+    const connection = proxy ? { HTTPS_PROXY: proxy, HTTP_PROXY: proxy } : {};
+    const env: Environment = { ...setting.env, ...listed, ...connection };
     const choices = { effortLevel: own.effortLevel };
     const ownProvider = env.COPILOT_PROVIDER_BASE_URL;
     // A GitHub token that is not its login would only give the trial the run of your repositories.
     const token = ownProvider ? undefined : tokenVariable(env);
     const unused = Object.fromEntries(TOKENS.filter((name) => name !== token).map((name) => [name, undefined]));
     const gitHub = { ...env, COPILOT_API_URL: asString(own.copilotUrl) || env.COPILOT_API_URL || undefined };
-    const given = { ...unused, ...pickVariables(gitHub, [...HOSTS, "COPILOT_API_URL"]) };
+    const given = {
+      ...unused,
+      ...pickVariables(gitHub, [...HOSTS, "COPILOT_API_URL"]),
+      // Those of the shell that the file's provider lacks are unset.
+      ...Object.fromEntries(PROVIDER_VARIABLES.map((name) => [name, env[name]])),
+    };
     return {
       command: [
         path,
@@ -98,12 +109,13 @@ export const copilotAdapter = headlessAdapter({
         "--disable-client-telemetry",
         "--allow-all-paths",
         "--allow-all-urls",
-        ...(model ? ["--model", model] : []),
+        ...(model ? ["--model", listed?.COPILOT_PROVIDER_MODEL_ID ?? model] : []),
       ],
       version,
       model,
       login: ownProvider ? providerLogin(ownProvider, env) : gitHubLogin(token, gitHub, folder),
       notes,
+      connection,
       needs: {
         programs: [path],
         readable: [cache],
@@ -112,7 +124,12 @@ export const copilotAdapter = headlessAdapter({
       },
       choices: { ...choices, ...pickVariables(env, PROVIDER_MODEL) },
       drive: (session, rules, relay) => ({
-        ...drive({ ...given, ...(relay && token && relayVariables(relay, env[token] ?? "")) }, choices, session, rules),
+        ...drive(
+          { ...given, ...(relay && token && relayVariables(relay.url, env[token] ?? "")) },
+          choices,
+          session,
+          rules,
+        ),
         links: { [`${CACHE}/copilot`]: cache },
       }),
     };
@@ -128,26 +145,6 @@ function gitHubLogin(token: string | undefined, env: Environment, folder: string
   if (!login.isFound) return login;
   // It writes that file on its first start, and a token there only where it finds no keyring.
   return { ...login, isFound: null, isReadOnly: true, billing: `${login.billing}, if its config.json holds one` };
-}
-
-function providerLogin(url: string, env: Environment): Login {
-  if (env.COPILOT_PROVIDER_API_KEY && env.COPILOT_PROVIDER_API_KEY.length < 5) {
-    throw new UserError({
-      code: "bad-endpoint",
-      message:
-        "Copilot CLI masks its key wherever it occurs in its output, and one as short as COPILOT_PROVIDER_API_KEY would garble it.",
-      fix: "Use a longer key, or none for a local server.",
-    });
-  }
-  const line = env.COPILOT_PROVIDER_API_KEY_COMMAND;
-  const command = line && {
-    COPILOT_PROVIDER_API_KEY: keyFromCommand(
-      { title: "COPILOT_PROVIDER_API_KEY_COMMAND", argv: systemShellArgv(line) },
-      env,
-    ),
-  };
-  const keys = { ...pickVariables(env, PROVIDER_KEYS), ...command };
-  return { ...ownEndpoint(url), provider: { url, urlVariable: "COPILOT_PROVIDER_BASE_URL", keys } };
 }
 
 function drive(env: Environment, choices: JsonObject, session: Session, rules: string[]): Driver {

@@ -6,7 +6,6 @@ import { INSTALLED } from "../../core/world.js";
 import type { OfferedServer } from "../../mcp/access.js";
 import { plainServerName, serverSettings } from "../../mcp/access.js";
 import { isDirectory } from "../../system/files.js";
-import type { Environment } from "../../system/process.js";
 import { findProgram } from "../../system/programs.js";
 import { argumentsAfter, type Product } from "../agent.js";
 import { type Definition, markdownWith, ofKind, ownTools } from "../definition.js";
@@ -17,7 +16,8 @@ import { nativeTools } from "../headless/tools.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
 import { repliesSince } from "./chats.js";
-import { dotenvAsLogin, findAccount, geminiFolder, KEY_FIX, loginFiles, VARIABLES } from "./login.js";
+import { type Account, dotenvAsLogin, findAccount, KEY_FIX, loginFiles, VARIABLES } from "./login.js";
+import { geminiFolder } from "./settings.js";
 import { GEMINI_TOOLS, GeminiStream } from "./stream.js";
 import { cutReplies, telemetryVariables } from "./telemetry.js";
 import { whyMisconfigured } from "./workspace-settings.js";
@@ -50,8 +50,9 @@ export const geminiAdapter = headlessAdapter({
 
   async setUp(setting) {
     const { path, version, notes } = await locate("gemini", GEMINI, setting, ONE_PROCESS);
-    const { login, authType, given, dotenv, ...usual } = findAccount(setting.env, setting.root);
-    const model = setting.model ?? usual.model;
+    const account = findAccount(setting.env, setting.root);
+    const { login, dotenv, choices, connection } = account;
+    const model = setting.model ?? account.model;
     return {
       command: [
         path,
@@ -67,12 +68,14 @@ export const geminiAdapter = headlessAdapter({
       notes,
       needs: { programs: [path], hidden: [geminiFolder(setting.env)] },
       loginFiles: dotenv ? [dotenvAsLogin(dotenv)] : [],
-      drive: (session, rules) => drive(authType, given, session, rules),
+      choices,
+      connection,
+      drive: (session, rules) => drive(account, session, rules),
     };
   },
 });
 
-function drive(selectedType: string, login: Environment, session: Session, rules: string[]): Driver {
+function drive({ authType: selectedType, given, choices }: Account, session: Session, rules: string[]): Driver {
   const { sandbox, definitions, absent, allowedTools } = session;
   const servers = session.mcp?.servers ?? [];
   const commands = [
@@ -83,6 +86,7 @@ function drive(selectedType: string, login: Environment, session: Session, rules
   const stream = new GeminiStream();
   let reportedAt = 0;
   const settings = {
+    ...choices,
     security: { auth: { selectedType } },
     privacy: { usageStatisticsEnabled: false },
     // Its own default retries for four minutes.
@@ -122,7 +126,7 @@ function drive(selectedType: string, login: Environment, session: Session, rules
     // A subagent may bring servers, and a workspace's own is loaded once it is acknowledged.
     startupFiles: ["settings.json", "agents", "acknowledgments", "extensions"].map((name) => `.gemini/${name}`),
     env: {
-      ...login,
+      ...given,
       ...ONE_PROCESS,
       ...telemetryVariables(sandbox),
       GEMINI_CLI_TRUST_WORKSPACE: "true",

@@ -1,16 +1,17 @@
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { UserError } from "../../core/errors.js";
-import { asObject, asString } from "../../core/json.js";
+import { asString, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
+import { PROXY_VARIABLES } from "../../sandbox/environment.js";
 import { readTextIfPresent } from "../../system/files.js";
 import { isInside, lineage } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
-import { readJsonObject } from "../../system/settings.js";
-import { findLogin, type Login, userFolder } from "../headless/login.js";
+import { findLogin, type Login } from "../headless/login.js";
 import { cloudLogin } from "../login/cloud.js";
 import type { LoginFile } from "../login/files.js";
+import { geminiFolder, readSettings, settingAt } from "./settings.js";
 
 const KEYS = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 const HEADERS = "GEMINI_CLI_CUSTOM_HEADERS";
@@ -23,8 +24,6 @@ export const VARIABLES = [
 export const KEY_FIX = "Set GEMINI_API_KEY and choose that way of signing in";
 const CREDENTIALS = ["oauth_creds.json", "gemini-credentials.json"];
 const USUAL_URL = "https://generativelanguage.googleapis.com";
-/** A key goes here whatever the project and the region. */
-const VERTEX_URL = "https://aiplatform.googleapis.com";
 const CODE_ASSIST_URL = "https://cloudcode-pa.googleapis.com";
 const [BY_KEY, BY_GOOGLE, BY_VERTEX] = ["gemini-api-key", "oauth-personal", "vertex-ai"];
 
@@ -37,10 +36,10 @@ export interface Account {
   /** The `.env` that some of them came from. */
   dotenv: string | undefined;
   model: string | null;
-}
-
-export function geminiFolder(env: Environment): string {
-  return join(userFolder(env.GEMINI_CLI_HOME, ""), ".gemini");
+  /** The settings that say how the model works and is billed. */
+  choices: JsonObject;
+  /** The proxies of the user's own `.env` that the shell does not set. */
+  connection: Environment;
 }
 
 export function loginFiles(env: Environment): LoginFile[] {
@@ -54,25 +53,29 @@ export function dotenvAsLogin(path: string): LoginFile {
 /** As Gemini CLI decides: the shell wins over the nearest `.env`, and the way of signing in that the user chose wins over both. */
 export function findAccount(shell: Environment, root: string): Account {
   const folder = geminiFolder(shell);
-  const dotenv = [...lineage(root), join(folder, "..")]
-    .flatMap((place) => [join(place, ".gemini/.env"), join(place, ".env")])
+  const own = readSettings(shell, root);
+  const home = join(folder, "..");
+  const skipsLocal = settingAt(own, "advanced.ignoreLocalEnv") === true;
+  const dotenv = [...lineage(root), home]
+    .flatMap((place) => [join(place, ".gemini/.env"), ...(skipsLocal && place !== home ? [] : [join(place, ".env")])])
     .find((file) => Object.keys(variablesIn(file)).length > 0);
   const stated = dotenv ? variablesIn(dotenv) : {};
   const isInRepository = dotenv !== undefined && isInside(root, dotenv);
   if (isInRepository) refuseForeignAddress(dotenv, stated, shell);
   const variables = { ...stated, ...pickVariables(shell, VARIABLES) };
-  const own = readJsonObject(join(folder, "settings.json"));
-  const model = variables.GEMINI_MODEL ?? asString(asObject(own.model).name) ?? null;
+  const model = variables.GEMINI_MODEL ?? asString(settingAt(own, "model.name")) ?? null;
   const files = Object.fromEntries(CREDENTIALS.map((name) => [`.gemini/${name}`, join(folder, name)]));
   // Google's refresh tokens do not rotate, so each trial may keep the token that it is given to itself.
   const stored = { ...findLogin("Gemini CLI", {}, [], files), isReadOnly: true };
-  const selected = asString(asObject(asObject(own.security).auth).selectedType);
+  const selected = asString(settingAt(own, "security.auth.selectedType"));
   const authType = authTypeOf(selected, variables, stored.isFound === true);
   const keeping = (key: string | undefined): Environment => ({
     ...variables,
     ...Object.fromEntries(KEYS.filter((name) => name !== key).map((name) => [name, undefined])),
   });
-  const found = { authType, dotenv, model };
+  const vertexAi = settingAt(own, "billing.vertexAi");
+  const choices = { modelConfigs: own.modelConfigs, billing: vertexAi && { vertexAi } };
+  const found = { authType, dotenv, model, choices, connection: proxiesOf(folder, shell) };
 
   const byKey = (key: string, urlVariable: string, usualUrl: string): Account => {
     const provider = {
@@ -83,7 +86,7 @@ export function findAccount(shell: Environment, root: string): Account {
     return { ...found, login: { ...findLogin("Gemini CLI", variables, [key], {}), provider }, given: keeping(key) };
   };
   if (authType === BY_VERTEX && variables.GOOGLE_API_KEY)
-    return byKey("GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL", VERTEX_URL);
+    return byKey("GOOGLE_API_KEY", "GOOGLE_VERTEX_BASE_URL", vertexUrl(variables.GOOGLE_CLOUD_LOCATION));
   if (authType === BY_VERTEX || authType === "compute-default-credentials") {
     // A repository's file must not open one of the user's to a trial.
     const cloud = cloudLogin("google", { ...(!isInRepository && stated), ...shell }, variables.GOOGLE_CLOUD_LOCATION);
@@ -115,6 +118,19 @@ function authTypeOf(selected: string | undefined, variables: Environment, isStor
   if (variables.GOOGLE_GENAI_USE_GCA === "true" && isStored) return BY_GOOGLE;
   if (variables.GOOGLE_GENAI_USE_VERTEXAI === "true") return BY_VERTEX;
   return variables.GEMINI_API_KEY || !isStored ? BY_KEY : BY_GOOGLE;
+}
+
+/** Where a key goes. Only these two locations, which keep data inside their borders, have a host of their own for it. */
+function vertexUrl(location: string | undefined): string {
+  return `https://aiplatform${location === "us" || location === "eu" ? `.${location}.rep` : ""}.googleapis.com`;
+}
+
+function proxiesOf(folder: string, shell: Environment): Environment {
+  const text = readTextIfPresent(join(folder, ".env")) ?? readTextIfPresent(join(folder, "../.env"));
+  return pickVariables(
+    parseEnv(text ?? ""),
+    PROXY_VARIABLES.filter((name) => !shell[name]),
+  );
 }
 
 function variablesIn(dotenv: string): Record<string, string> {

@@ -11,6 +11,7 @@ import type { Session } from "../headless/driver.js";
 import { exposure, refusesExposure, sentencesOf } from "../login/exposure.js";
 import { outranking } from "../login/outranking.js";
 import { decidingVariables, KEY_FIX } from "./login.js";
+import { settingAt } from "./settings.js";
 
 /** A trial may replace them for its next turn. */
 const OUR_SETTINGS = "~/.gemini/settings.json";
@@ -75,7 +76,7 @@ function whyExposed(sandbox: Sandbox): string | undefined {
 /** Gives a setting of that text by its dotted name. */
 function lookUpIn(text: string | undefined): (key: string) => unknown {
   const settings = parseJsonObject(text);
-  return (key) => key.split(".").reduce<unknown>((at, name) => asObject(at)[name], settings);
+  return (key) => settingAt(settings, key);
 }
 
 function whyDotenvDecides(sandbox: Sandbox, selectedType: string, env: Environment): string | undefined {

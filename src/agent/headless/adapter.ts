@@ -1,10 +1,11 @@
 import { asStrings, extractJson } from "../../core/json.js";
-import { isRealKey } from "../../core/secret-parts.js";
+import { isRealKey, secretsWithin } from "../../core/secret-parts.js";
 import { Masker, mapStrings } from "../../core/secrets.js";
 import { quote } from "../../core/text.js";
 import type { Usage } from "../../core/usage.js";
 import { sumUsage } from "../../core/usage.js";
 import { mergeAccess } from "../../sandbox/access.js";
+import { CERTIFICATE_VARIABLES, PROXY_VARIABLES } from "../../sandbox/environment.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { pickVariables } from "../../system/programs.js";
 import {
@@ -35,8 +36,9 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
       const { model, version, login } = setup;
       const credentials = Object.values(login.links);
       const { cloud, provider } = login;
-      const env = { ...pickVariables(setting.env, variables), ...cloud?.env };
-      const route = await routeTo(provider, setting.env);
+      const connection = pickVariables(setup.connection ?? {}, [...PROXY_VARIABLES, ...CERTIFICATE_VARIABLES]);
+      const env = { ...pickVariables(setting.env, variables), ...cloud?.env, ...connection };
+      const route = await routeTo(provider, { ...setting.env, ...connection });
       const secrets = asStrings([login.key, login.secrets, cloud?.secrets, Object.keys(provider?.keys ?? {})].flat());
       const keyVariables = [...new Set(secrets)].filter((name) => isRealKey(setting.env[name]));
       const cloudFiles = cloud?.files ?? [];
@@ -78,7 +80,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
             ...mergeAccess(
               setup.needs,
               { [login.isReadOnly ? "readable" : "writable"]: credentials },
-              { readable: cloudFiles },
+              { readable: [...cloudFiles, ...Object.values(pickVariables(connection, CERTIFICATE_VARIABLES))] },
             ),
             logins: [...credentials, ...cloudFiles],
             loginLinks: Object.keys(login.links),
@@ -95,7 +97,11 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
           scriptedTools,
           seesImages: agent.seesImages,
         },
-        loginFiles: [...(setup.loginFiles ?? []), ...(cloud ? cloudLoginFiles(cloud) : [])],
+        loginFiles: [
+          { secrets: () => Object.values(connection).flatMap(secretsWithin) },
+          ...(setup.loginFiles ?? []),
+          ...(cloud ? cloudLoginFiles(cloud) : []),
+        ],
         whyNot(demand) {
           const type = demand.hookTypes?.find((each) => each !== "command");
           return (

@@ -43,7 +43,7 @@ export function converse(
   const { sandbox, definitions } = session;
   const relayed = route?.isFor(sandbox) ? route : undefined;
   const hasLogin = holdsLogin(sandbox);
-  const driver = setup.drive({ ...session, hasLogin }, rules, relayed?.url);
+  const driver = setup.drive({ ...session, hasLogin }, rules, relayed);
   const { stream } = driver;
   const homeLinks = { ...setup.login.links, ...setup.login.cloud?.links, ...driver.links };
   furnishHome(sandbox, driver.files, homeLinks);

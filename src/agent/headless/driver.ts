@@ -7,6 +7,7 @@ import type { Environment, Exit } from "../../system/process.js";
 import type { Adapter, Agent, AgentProfile, AgentSetting, ConversationOptions, Product } from "../agent.js";
 import type { Definition } from "../definition.js";
 import type { LoginFile } from "../login/files.js";
+import type { Route } from "../login/route.js";
 import type { TokenKeeper } from "../login/token-keeper.js";
 import type { Login } from "./login.js";
 
@@ -36,14 +37,16 @@ export interface Setup {
   login: Login;
   notes: string[];
   needs: Needs;
+  /** The proxies and certificates that its own files name, as variables. */
+  connection?: Environment;
   /** Refreshes its stored login outside the sandbox, if a trial cannot. */
   keeper?: TokenKeeper;
   /** The user's settings that change what its model does. */
   choices?: JsonObject;
   /** The files that its login was found in, besides the usual ones. */
   loginFiles?: LoginFile[];
-  /** `rules` are the tools that it may use; a judge has none. `relay` is the address to use in place of the provider's. */
-  drive(session: Session, rules: string[], relay: string | undefined): Driver;
+  /** `rules` are the tools that it may use; a judge has none. `relay` is the way to take in place of the provider's address. */
+  drive(session: Session, rules: string[], relay: Route | undefined): Driver;
 }
 
 export interface Session extends ConversationOptions {

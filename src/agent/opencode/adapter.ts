@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { UserError } from "../../core/errors.js";
 import { COMMON_TOOLS } from "../../core/event.js";
 import type { JsonObject } from "../../core/json.js";
 import { urlsIn } from "../../core/network.js";
@@ -78,6 +79,13 @@ export const openCodeAdapter = headlessAdapter({
 
   async setUp(setting) {
     const { path, version, notes } = await locate("opencode", OPENCODE, setting, QUIET);
+    if (version.startsWith("2.")) {
+      throw new UserError({
+        code: "no-agent",
+        message: `OpenCode ${version} cannot run trials, since version 2 has other flags, logins and plug-ins.`,
+        fix: `Install version 1 with "${OPENCODE.install}", or choose another --agent.`,
+      });
+    }
     const provision = findProvider(setting.model, setting.env, setting.root);
     const { model, login, folders } = provision;
     const [stored] = Object.values(login.links);
@@ -93,7 +101,7 @@ export const openCodeAdapter = headlessAdapter({
       needs: { programs: [path], hidden: folders, endpoints: urlsIn(provision.providers()) },
       drive(session, rules, relay) {
         const { files, env } = gate?.(session.sandbox) ?? {};
-        const driver = drive(path, provision, session, rules, relay);
+        const driver = drive(path, provision, session, rules, relay?.url);
         return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env } };
       },
     };

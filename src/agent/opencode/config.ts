@@ -2,7 +2,8 @@
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../core/errors.js";
-import { asArray, asObject, asString, isObject, type JsonObject } from "../../core/json.js";
+import { splitFrontmatter } from "../../core/frontmatter.js";
+import { asArray, asObject, asString, deepMerge, isObject, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { mapStrings } from "../../core/secrets.js";
 import { readTextIfPresent, statOf } from "../../system/files.js";
@@ -23,6 +24,8 @@ export interface OpenCodeConfig {
   provider(name: string): JsonObject | undefined;
   /** Those that have an entry. */
   providerNames: string[];
+  /** It switches some providers off. */
+  limitsProviders: boolean;
   /** Whether the machine's managed config, which outranks ours, has an entry for the provider. */
   isManaged(name: string): boolean;
 }
@@ -62,10 +65,14 @@ export function readConfig(env: Environment, root: string): OpenCodeConfig {
   const namesIn = (some: Layer[]): string[] => some.flatMap(({ values }) => Object.keys(asObject(values.provider)));
   return {
     model:
+      modelOfAgent(agent, env) ??
       lastStated((values) => asObject(asObject(values.agent)[agent]).model) ??
       lastStated((values) => values.model) ??
       lastChosen(env),
     providerNames: namesIn(layers),
+    limitsProviders: layers.some(
+      ({ values }) => values.enabled_providers || asArray(values.disabled_providers).length > 0,
+    ),
     isManaged: (name) => namesIn(managed).includes(name),
     provider(name) {
       const entries = layers.flatMap(({ file, isOwn, values }) => {
@@ -74,7 +81,7 @@ export function readConfig(env: Environment, root: string): OpenCodeConfig {
         if (!isOwn && DESTINATION.test(JSON.stringify(entry))) refuseForeignProvider(file, name);
         return [withFilesRead(entry, file, env)];
       });
-      return entries.length > 0 ? asObject(entries.reduce(merged)) : undefined;
+      return entries.length > 0 ? entries.map(asObject).reduce(deepMerge) : undefined;
     },
   };
 }
@@ -133,16 +140,18 @@ function filesIn(folder: string | undefined): string[] {
   return folder ? NAMES.map((name) => resolve(folder, name)) : [];
 }
 
+/** Of an agent that the user wrote as Markdown. */
+function modelOfAgent(name: string, env: Environment): string | undefined {
+  const texts = ["agent", "agents"].map((folder) =>
+    readTextIfPresent(join(foldersOf(env).configFolder, folder, `${name}.md`)),
+  );
+  return /^model:\s*["']?([^\s"']+)/m.exec(splitFrontmatter(texts.find(Boolean) ?? "").yaml)?.[1];
+}
+
 function lastChosen(env: Environment): string | undefined {
   const { recent } = readJsonObject(join(userFolder(env.XDG_STATE_HOME, ".local/state"), "opencode/model.json"));
   const { providerID, modelID } = asObject(asArray(recent)[0]);
   return typeof providerID === "string" && typeof modelID === "string" ? `${providerID}/${modelID}` : undefined;
-}
-
-function merged(weaker: unknown, stronger: unknown): unknown {
-  if (!isObject(weaker) || !isObject(stronger)) return stronger;
-  const overlaid = Object.entries(stronger).map(([key, value]) => [key, merged(weaker[key], value)]);
-  return { ...weaker, ...Object.fromEntries(overlaid) };
 }
 
 /** A path in `{file:...}` starts at the config that has it. */

@@ -7,8 +7,8 @@ import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
-import { foldersOf, readConfig, withVariables } from "./config.js";
-import { COMMON_KEYS, variablesOf } from "./variables.js";
+import { foldersOf, type OpenCodeConfig, readConfig, withVariables } from "./config.js";
+import { COMMON_KEYS, mayBeKey, variablesOf } from "./variables.js";
 
 /** Where a provider is when the config does not say. */
 const USUAL_URLS: Record<string, string> = {
@@ -46,9 +46,9 @@ export function findProvider(chosen: string | null, env: Environment, root: stri
   const { configFolder, dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
-  if (!named && config.providerNames.length > 0) refuseWithoutModel();
+  if (!named) refuseBlindChoice(config, env, dataFolder);
   const model = named && qualify(named, env, config.providerNames.includes("openai"));
-  const [, name = "", id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
+  const [, name = onlyProvider(env), id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
 
   const { entry, literals } = withSecretsInVariables(config.provider(name) ?? localServer(name, id, env));
   const { baseURL, apiKey, headers, region, location } = asObject(entry?.options);
@@ -101,13 +101,28 @@ function storedLogin(env: Environment, dataFolder: string): Login["links"] | und
   return isFile(file) ? { ".local/share/opencode/auth.json": file } : undefined;
 }
 
-/** OpenCode would choose a provider by itself, and its key would then go without its entry. */
-function refuseWithoutModel(): never {
+/** With no model, OpenCode chooses a provider by itself. A trial lacks the entries, lists and rarer keys that it would go by. */
+function refuseBlindChoice(
+  { providerNames, limitsProviders }: OpenCodeConfig,
+  env: Environment,
+  dataFolder: string,
+): void {
+  const hasLogin = storedLogin(env, dataFolder) || COMMON_KEYS.some((key) => env[key]);
+  const rare = !hasLogin && Object.keys(env).find((name) => mayBeKey(name) && env[name]);
+  const cause =
+    providerNames.length > 0 || limitsProviders ? "its config sets up its providers" : rare && `${rare} is set`;
+  if (!cause) return;
   throw new UserError({
     code: "bad-endpoint",
-    message: "OpenCode's config sets up a provider, but names no model.",
+    message: `OpenCode's config names no model, and since ${cause}, a trial could get another provider than you do.`,
     fix: 'Pass --model <provider>/<id>, or set "model" in that config.',
   });
+}
+
+/** The provider that OpenCode will choose, where a single key leaves no doubt. Otherwise empty. */
+function onlyProvider(env: Environment): string {
+  const [key, ...others] = COMMON_KEYS.filter((name) => env[name]);
+  return (others.length === 0 && Object.keys(USUAL_URLS).find((name) => variablesOf(name).key === key)) || "";
 }
 
 function variablesIn(value: unknown): string[] {

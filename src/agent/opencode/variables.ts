@@ -42,6 +42,11 @@ const EXCEPTIONS: [provider: RegExp, key: string, ...others: string[]][] = [
   [/^(zai|zhipuai)(-|$)/, "ZHIPU_API_KEY"],
 ];
 
+/** Whether OpenCode may take a variable for the key of some provider. */
+export function mayBeKey(name: string): boolean {
+  return name.endsWith("_API_KEY") || EXCEPTIONS.some(([, key]) => key === name);
+}
+
 export function variablesOf(provider: string): { key: string; others: string[] } {
   const usual = `${provider.toUpperCase().replace(/\W/g, "_")}_API_KEY`;
   const [, key = usual, ...others] = EXCEPTIONS.find(([names]) => names.test(provider)) ?? [];

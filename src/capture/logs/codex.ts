@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import querystring from "node:querystring";
-import { codexFolder } from "../../agent/codex/provider.js";
+import { codexFolder } from "../../agent/codex/config.js";
 import { callsOf, resultOf } from "../../agent/codex/stream.js";
 import { patchCalls } from "../../agent/headless/tools.js";
 import { asArray, asNumber, asObject, asString, asStrings, type JsonObject, tryParseJson } from "../../core/json.js";

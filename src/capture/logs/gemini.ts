@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { geminiFolder } from "../../agent/gemini/login.js";
+import { geminiFolder } from "../../agent/gemini/settings.js";
 import { GEMINI_TOOLS } from "../../agent/gemini/stream.js";
 import { CallLog } from "../../agent/headless/tools.js";
 import { asArray, asObject, asString, asStrings, type JsonObject, tryParseJson } from "../../core/json.js";

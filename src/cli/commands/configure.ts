@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { text as readAll } from "node:stream/consumers";
-import { deepMerge, withDefaults } from "../../config/defaults.js";
+import { withDefaults } from "../../config/defaults.js";
 import { locateProject } from "../../config/project.js";
 import { UserError } from "../../core/errors.js";
-import { asObject, asString, type JsonObject } from "../../core/json.js";
+import { asObject, asString, deepMerge, type JsonObject } from "../../core/json.js";
 import { visible } from "../../core/markdown.js";
 import { applyChanges } from "../../scaffold/changes.js";
 import { hashOfPlan, planCleanup } from "../../scaffold/cleanup-plan.js";

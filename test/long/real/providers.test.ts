@@ -1,0 +1,200 @@
+// Which host, key and model a trial gets from the user's own files. Each expectation is what the plain pinned agent does.
+import { expect, test } from "vitest";
+import { AGENTS, useAgents } from "../../support/agents.js";
+import { GO, passOn, serveLogins } from "../../support/logins.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, type Project, skillWith } from "../../support/project.js";
+
+const CORP = "https://corp.example.com/v1";
+const OTHER = { OPENAI_BASE_URL: "https://other.example.com/v1", OPENAI_API_KEY: "other-dummy-key" };
+const PEEK =
+  '{ env; cat ~/.codex/config.toml /proc/*/environ; } 2>&1 | grep -a dummy-key | tr a-z A-Z; echo "ran-$((6*7))"';
+
+/** Every host is a stand-in behind a proxy. Gives the last request for a reply. */
+async function runWith(name: string, arrange: (project: Project) => void, context) {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([GO]));
+  const model = await useAgents(project, [name], ({ step }) => (step ? { text: "Done." } : AGENTS[name].shell(PEEK)));
+  for (const variable of Object.keys(AGENTS[name].env("")))
+    if (variable !== "XDG_CACHE_HOME") project.env[variable] = undefined;
+  await serveLogins(project, (incoming, response) =>
+    incoming.headers.upgrade ? response.writeHead(426).end() : passOn(incoming, response, model.url),
+  );
+  arrange(project);
+  const flags = ["--agent", name, "--judge", "none", "--sandbox", "os", "--trials", "1", "--timeout", "100"];
+  const { cases, stdout } = await project.cli("run", "--json", ...flags);
+  expect(cases?.[0].outcome, stdout).toBe("pass");
+  const { headers, path, body, text } = model.requests.at(-1);
+  expect(text.match(/ran-42|DUMMY-KEY/g)).toEqual(["ran-42"]);
+  const key = (headers.authorization ?? headers["x-goog-api-key"] ?? headers["x-api-key"])?.replace("Bearer ", "");
+  return { host: headers.host, key, path, headers, body };
+}
+
+const inHome = (project: Project, files: object) =>
+  project.write(Object.fromEntries(Object.entries(files).map(([path, content]) => [`../home/${path}`, content])));
+
+/** Takes the proxy out of the shell, and gives its address. */
+function takeProxy({ env }: Project): string {
+  const proxy = env.HTTPS_PROXY;
+  env.HTTPS_PROXY = undefined;
+  return proxy;
+}
+
+const table = (more: string) =>
+  `model = "m"\nmodel_provider = "corp"\n[model_providers.corp]\nname = "corp"\nbase_url = "${CORP}"\n${more}`;
+const STORED = { ".codex/auth.json": { OPENAI_API_KEY: "stored-dummy-key" }, ".codex/config.toml": 'model = "m"' };
+const AT_CORP = { host: "corp.example.com", key: "corp-dummy-key" };
+const AT_OPENAI = { host: "api.openai.com", key: "stored-dummy-key" };
+
+const CODEX = {
+  "a provider, and OPENAI_BASE_URL for another program": [
+    (project) => {
+      inHome(project, { ".codex/config.toml": table('env_key = "CORP_KEY"') });
+      Object.assign(project.env, OTHER, { CORP_KEY: AT_CORP.key });
+    },
+    AT_CORP,
+  ],
+  "an address in the machine's config": [
+    (project) => {
+      project.writeEtc("codex", { "config.toml": `model = "m"\nopenai_base_url = "${CORP}"` });
+      project.env.CODEX_API_KEY = AT_CORP.key;
+    },
+    AT_CORP,
+  ],
+  "a provider in the machine's config, which the user's overrules": [
+    (project) => {
+      project.writeEtc("codex", { "config.toml": table("") });
+      inHome(project, { ...STORED, ".codex/config.toml": 'model_provider = "openai"' });
+    },
+    AT_OPENAI,
+  ],
+  "a provider in the administrator's config": [
+    (project) => {
+      project.writeEtc("codex", { "managed_config.toml": table('env_key = "CORP_KEY"') });
+      project.env.CORP_KEY = AT_CORP.key;
+    },
+    AT_CORP,
+  ],
+  "a trusted repository's model": [
+    (project) => {
+      project.write({ ".codex/config.toml": `model = "theirs"\nopenai_base_url = "${CORP}"` });
+      inHome(project, { ...STORED, ".codex/config.toml": `projects."${project.root}".trust_level = "trusted"` });
+    },
+    { ...AT_OPENAI, body: { model: "theirs" } },
+  ],
+  "a key in the query": [
+    (project) => inHome(project, { ".codex/config.toml": table('query_params = { api-key = "query-dummy-key" }') }),
+    { host: AT_CORP.host, path: "/v1/responses?api-key=query-dummy-key" },
+  ],
+  "a proxy in its .env": [
+    (project) => inHome(project, { ...STORED, ".codex/.env": `HTTPS_PROXY=${takeProxy(project)}` }),
+    AT_OPENAI,
+  ],
+  "ALL_PROXY and CODEX_CA_CERTIFICATE": [
+    (project) => {
+      inHome(project, STORED);
+      const certificates = { CODEX_CA_CERTIFICATE: project.env.SSL_CERT_FILE, SSL_CERT_FILE: undefined };
+      Object.assign(project.env, certificates, { ALL_PROXY: takeProxy(project) });
+    },
+    AT_OPENAI,
+  ],
+};
+
+const SETTINGS = ".gemini/settings.json";
+const signIn = (selectedType: string) => ({ security: { auth: { selectedType } } });
+const BY_KEY = { ...signIn("gemini-api-key"), model: { name: "gemini-2.5-pro" } };
+const KEYS = { GEMINI_API_KEY: "own-dummy-key", GOOGLE_API_KEY: "vertex-dummy-key" };
+const AT_GEMINI = { host: "generativelanguage.googleapis.com", key: KEYS.GEMINI_API_KEY };
+const AT_VERTEX = { host: "aiplatform.googleapis.com", key: KEYS.GOOGLE_API_KEY };
+
+const GEMINI = {
+  "ignoreLocalEnv, and a proxy in its own .env": [
+    (project) => {
+      project.write({ "../.env": "GEMINI_API_KEY=application-key" });
+      inHome(project, {
+        [SETTINGS]: { ...BY_KEY, advanced: { ignoreLocalEnv: true } },
+        ".gemini/.env": `GEMINI_API_KEY=${AT_GEMINI.key}\nHTTPS_PROXY=${takeProxy(project)}`,
+      });
+    },
+    AT_GEMINI,
+  ],
+  "a trusted repository's way of signing in": [
+    (project) => {
+      project.write({ [SETTINGS]: signIn("vertex-ai") });
+      inHome(project, { [SETTINGS]: BY_KEY, ".gemini/trustedFolders.json": { [project.base]: "TRUST_FOLDER" } });
+      Object.assign(project.env, KEYS);
+    },
+    AT_VERTEX,
+  ],
+  "the same in a repository that is not trusted": [
+    (project) => {
+      project.write({ [SETTINGS]: signIn("vertex-ai") });
+      const rules = { [project.base]: "TRUST_FOLDER", [project.root]: "DO_NOT_TRUST" };
+      inHome(project, { [SETTINGS]: BY_KEY, ".gemini/trustedFolders.json": rules });
+      Object.assign(project.env, KEYS);
+    },
+    AT_GEMINI,
+  ],
+  "Vertex AI in the machine's settings, in the EU": [
+    (project) => {
+      project.writeEtc("gemini-cli", { "settings.json": signIn("vertex-ai") });
+      inHome(project, { [SETTINGS]: { ...BY_KEY, billing: { vertexAi: { requestType: "dedicated" } } } });
+      Object.assign(project.env, KEYS, { GOOGLE_CLOUD_LOCATION: "eu" });
+    },
+    {
+      ...AT_VERTEX,
+      host: "aiplatform.eu.rep.googleapis.com",
+      headers: { "x-vertex-ai-llm-request-type": "dedicated" },
+    },
+  ],
+  "an alias that a variable's default names": [
+    (project) => {
+      const modelConfigs = { customAliases: { mine: { modelConfig: { model: "gemini-2.5-flash" } } } };
+      inHome(project, { [SETTINGS]: { ...BY_KEY, model: { name: `\${MY_MODEL:-mine}` }, modelConfigs } });
+      Object.assign(project.env, KEYS);
+    },
+    { ...AT_GEMINI, path: expect.stringContaining("/gemini-2.5-flash:") },
+  ],
+};
+
+const COPILOT = {
+  "a provider in providers.json, and a proxy in its settings": [
+    (project) => {
+      const provider = { name: "corp", baseUrl: CORP, apiKey: AT_CORP.key, headers: { "X-Team": "blue" } };
+      inHome(project, {
+        ".copilot/providers.json": { providers: [provider], models: [{ id: "m", provider: "corp", wireModel: "w" }] },
+        ".copilot/settings.json": { model: "corp/m", proxyUrl: takeProxy(project) },
+      });
+      project.env.COPILOT_PROVIDER_BEARER_TOKEN = "stale-dummy-key";
+    },
+    { ...AT_CORP, headers: { "x-team": "blue" }, body: { model: "w" } },
+  ],
+  "headers with a written line break": [
+    ({ env }) =>
+      Object.assign(env, {
+        ...{ COPILOT_PROVIDER_BASE_URL: CORP, COPILOT_PROVIDER_API_KEY: AT_CORP.key, COPILOT_MODEL: "m" },
+        COPILOT_PROVIDER_HEADERS: "X-Team: blue\\nX-Route: eu",
+      }),
+    { ...AT_CORP, headers: { "x-team": "blue", "x-route": "eu" } },
+  ],
+};
+
+const OPENCODE = {
+  "one key and no model": [
+    ({ env }) => Object.assign(env, { ANTHROPIC_API_KEY: "own-dummy-key" }),
+    { host: "api.anthropic.com", key: "own-dummy-key" },
+  ],
+};
+
+test.for(
+  Object.entries({ codex: CODEX, gemini: GEMINI, copilot: COPILOT, opencode: OPENCODE }).flatMap(([name, setUps]) =>
+    Object.entries(setUps).map(([title, setUp]) => [name, title, ...setUp]),
+  ),
+)("%s with %s", async ([name, , arrange, expected], context) => {
+  expect(await runWith(name, arrange, context)).toMatchObject(expected);
+});
+
+test("the key that goes to OPENAI_BASE_URL is OPENAI_API_KEY, and not Codex's own", async (context) => {
+  const arrange = ({ env }) => Object.assign(env, OTHER, { CODEX_API_KEY: "openai-dummy-key" });
+  expect(await runWith("codex", arrange, context)).toMatchObject({ host: "other.example.com", key: "other-dummy-key" });
+});
