@@ -6,8 +6,9 @@ import type { AgentSetting } from "./agent.js";
 
 interface Given {
   input?: string;
-  /** By path from its HOME. */
+  /** Texts, and the user's files to link to, by path from its HOME. */
   files?: Record<string, string>;
+  links?: Record<string, string>;
 }
 
 /** Asks an agent's program something that costs nothing, such as its version, from a fresh HOME. */
@@ -15,12 +16,12 @@ export function inspect(
   { env, root }: AgentSetting,
   argv: string[],
   variables: Environment = {},
-  { input, files = {} }: Given = {},
+  { input, files = {}, links }: Given = {},
 ): Promise<Finished> {
   const settings = { mode: "dir", parent: defaultParent(root), env, variables: [], hidden: [] };
   const policy = createPolicy(settings, { programs: argv.slice(0, 1) });
   return withSandbox(policy, (sandbox) => {
-    furnishHome(sandbox, files);
+    furnishHome(sandbox, files, links);
     return finish(sandbox.start(argv, variables), { input, timeoutMs: 30_000 });
   });
 }

@@ -14,12 +14,12 @@ export const SCOPES = ["user:inference", "user:profile"];
 /** A slow service, so that trials which did not wait for each other would overlap. */
 const LATENCY_MS = 1500;
 
-const SERVED = [
-  "chatgpt.com",
-  ..."claude.com anthropic.com openai.com googleapis.com github.com githubcopilot.com business.githubcopilot.com acme.ghe.com example.com eu.rep.googleapis.com"
-    .split(" ")
-    .map((domain) => `*.${domain}`),
-];
+const DOMAINS = [
+  "claude.com anthropic.com openai.com googleapis.com eu.rep.googleapis.com example.com",
+  "github.com githubcopilot.com business.githubcopilot.com acme.ghe.com",
+  "deepseek.com groq.com cerebras.ai mistral.ai together.xyz x.ai",
+].flatMap((line) => line.split(" "));
+const SERVED = ["chatgpt.com", "opencode.ai", ...DOMAINS.map((domain) => `*.${domain}`)];
 
 export async function listen(server: Server): Promise<string> {
   await new Promise<void>((resolve) => server.listen(0, "127.0.0.1", resolve));

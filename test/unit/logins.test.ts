@@ -41,6 +41,9 @@ function prepare(name: string, variables: Record<string, string>, files: Files =
   return adapterFor(name).prepare({ name, model: null, env, root: project.root });
 }
 
+/** An OpenCode that answers no question. */
+const UNSURE = { mayHaveLogin: async () => true, addressOf: async () => undefined };
+
 const configWith = (options: object, m = {}) =>
   JSON.stringify({ model: "mine/m", provider: { mine: { models: { m }, options } } });
 
@@ -52,12 +55,12 @@ test("every variable that OpenCode sends to a provider is masked, and the key is
   expect(new Set(profile.keyVariables)).toEqual(new Set(["MINE", "TEAM"]));
 });
 
-test("a key and a header that OpenCode's config spells out or reads from a file go by variable, for the relay", () => {
+test("a key and a header that OpenCode's config spells out or reads from a file go by variable, for the relay", async () => {
   const { home } = createProject({ "../home/team.txt": "dummy-header\n" });
   useHome(home);
   const options = { baseURL: "http://127.0.0.1:1", apiKey: "dummy-value", headers: { team: "{file:team.txt}" } };
   const env = { XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, OPENCODE_CONFIG_CONTENT: configWith(options) };
-  const { providers, login } = findProvider(null, env, home);
+  const { providers, login } = await findProvider({ model: null, env, root: home }, UNSURE);
   expect(JSON.stringify(providers())).not.toContain("dummy");
   expect(Object.values(login.provider.keys)).toEqual(["dummy-value", "dummy-header"]);
 });
@@ -303,7 +306,7 @@ test("Codex is refused where its login is in a keyring, and finds a provider's k
   expect(profile.billing).toBe("the account behind MINE");
 });
 
-test("OpenCode's configs are merged key by key, and a repository's may name a host only once it is named itself", () => {
+test("OpenCode's configs are merged key by key, and a repository's may name a host only once it is named itself", async () => {
   const entry = (options: object) => ({ provider: { mine: { options } } });
   const project = createProject({
     "../home/opencode/opencode.json": entry({ baseURL: "http://127.0.0.1:1", apiKey: "weaker" }),
@@ -314,15 +317,18 @@ test("OpenCode's configs are merged key by key, and a repository's may name a ho
   const { home, root } = project;
   useHome(home);
   const env = { XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, XDG_STATE_HOME: home, OPENCODE_CONFIG_DIR: `${home}/more` };
-  const { model, login } = findProvider(null, env, root);
+  const { model, login } = await findProvider({ model: null, env, root }, UNSURE);
   expect([model, login.provider.url, Object.values(login.provider.keys)]).toEqual([
     "mine/last",
     "http://127.0.0.1:1",
     ["stronger"],
   ]);
   project.write({ "opencode.json": { model: "mine/own", ...entry({ baseURL: "http://127.0.0.1:2" }) } });
-  expect(() => findProvider(null, env, root)).toThrow('says how to reach the provider "mine"');
-  expect(findProvider(null, { ...env, OPENCODE_CONFIG: `${root}/opencode.json` }, root)).toMatchObject({
+  await expect(findProvider({ model: null, env, root }, UNSURE)).rejects.toThrow(
+    'says how to reach the provider "mine"',
+  );
+  const naming = { ...env, OPENCODE_CONFIG: `${root}/opencode.json` };
+  expect(await findProvider({ model: null, env: naming, root }, UNSURE)).toMatchObject({
     model: "mine/own",
     login: { provider: { url: "http://127.0.0.1:2" } },
   });
@@ -404,7 +410,7 @@ function provisionOf(files: Files, variables = {}, model: string | null = "anthr
     ANTHROPIC_API_KEY: "dummy",
     HOME: home,
   };
-  return findProvider(model, { ...env, ...variables }, `${root}${within}`);
+  return findProvider({ model, env: { ...env, ...variables }, root: `${root}${within}` }, UNSURE);
 }
 
 test.for([
@@ -426,41 +432,46 @@ test.for([
     {},
     undefined,
   ],
-])("OpenCode's key is relayed only to an address that is known to be its own: %s", ([, files, variables, url]) => {
-  expect(provisionOf(files, variables).login.provider?.url).toBe(url);
-});
+])(
+  "OpenCode's key is relayed only to an address that is known to be its own: %s",
+  async ([, files, variables, url]) => {
+    expect((await provisionOf(files, variables)).login.provider?.url).toBe(url);
+  },
+);
 
-test("OpenCode is refused where its key could go to a host that the user did not choose", () => {
-  expect(() => provisionOf({ "../home/opencode/opencode.json": viaGateway }, {}, null)).toThrow("names no model");
-  expect(() => provisionOf({ "opencode.json": viaGateway }, {}, "anthropic/m", "/package")).toThrow(
+test("OpenCode is refused where its key could go to a host that the user did not choose", async () => {
+  await expect(provisionOf({ "../home/opencode/opencode.json": viaGateway }, {}, null)).rejects.toThrow(
+    "names no model",
+  );
+  await expect(provisionOf({ "opencode.json": viaGateway }, {}, "anthropic/m", "/package")).rejects.toThrow(
     "says how to reach",
   );
   const azure = { "opencode.json": { provider: { azure: { options: { resourceName: "theirs" } } } } };
-  expect(() => provisionOf(azure, {}, "azure/m")).toThrow("says how to reach");
-  expect(provisionOf(azure, { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }, "azure/m").providers()).toEqual({});
+  await expect(provisionOf(azure, {}, "azure/m")).rejects.toThrow("says how to reach");
+  expect((await provisionOf(azure, { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }, "azure/m")).providers()).toEqual({});
 });
 
-test("OpenCode's config outranks OPENAI_BASE_URL", () => {
+test("OpenCode's config outranks OPENAI_BASE_URL", async () => {
   const files = { "../home/opencode/opencode.json": { provider: { openai: { options: { baseURL: GATEWAY } } } } };
   expect(
-    provisionOf(files, { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: "http://127.0.0.1:2" }, "openai/m"),
+    await provisionOf(files, { OPENAI_API_KEY: "dummy", OPENAI_BASE_URL: "http://127.0.0.1:2" }, "openai/m"),
   ).toMatchObject({
     model: "openai/m",
     login: { provider: { url: GATEWAY } },
   });
 });
 
-test("OpenCode gets the variables of its model's provider, and no other's", () => {
+test("OpenCode gets the variables of its model's provider, and no other's", async () => {
   const variables = { GITLAB_TOKEN: "dummy", GITLAB_INSTANCE_URL: GATEWAY, HF_TOKEN: "other" };
-  const { env, login } = provisionOf({}, variables, "gitlab/m");
+  const { env, login } = await provisionOf({}, variables, "gitlab/m");
   expect(env).toEqual({ GITLAB_TOKEN: "dummy", GITLAB_INSTANCE_URL: GATEWAY });
   expect(login.secrets).toEqual(["GITLAB_TOKEN"]);
 });
 
-test("OpenCode's model is its default agent's, and may come from a file", () => {
+test("OpenCode's model is its default agent's, and may come from a file", async () => {
   const config = { model: "a/weaker", agent: { build: { model: "{file:{env:HOME}/model}" } } };
   const files = { "../home/opencode/opencode.json": config, "../home/model": "b/stronger\n" };
-  expect(provisionOf(files, {}, null).model).toBe("b/stronger");
+  expect((await provisionOf(files, {}, null)).model).toBe("b/stronger");
 });
 
 function onPlatform(platform: string) {

@@ -19,6 +19,7 @@ import { nativeTools } from "../headless/tools.js";
 import { unsetLine } from "../login/shells.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
+import { NOTHING_TO_INSTALL, QUIET, questionsTo } from "./ask.js";
 import { loginFiles } from "./config.js";
 import { loginGuard } from "./login-guard.js";
 import { findProvider, type Provision } from "./provider.js";
@@ -32,16 +33,6 @@ const OPENCODE: Product = {
   install: "npm install -g opencode-ai",
   login: 'Run "opencode auth login", or set the key of the model\'s provider',
   tested: "1.19.5",
-};
-
-const QUIET = { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_LSP_DOWNLOAD: "1" };
-
-/** Without these it downloads its package for plug-ins in every fresh HOME, and waits for that before it loads one. */
-const NOTHING_TO_INSTALL = {
-  ".config/opencode/node_modules/.keep": "",
-  ".config/opencode/package-lock.json": JSON.stringify({
-    packages: { "": { dependencies: { "@opencode-ai/plugin": "*" } } },
-  }),
 };
 
 const SHELL = `${GUARD_FOLDER}/bash`;
@@ -86,7 +77,7 @@ export const openCodeAdapter = headlessAdapter({
         fix: `Install version 1 with "${OPENCODE.install}", or choose another --agent.`,
       });
     }
-    const provision = findProvider(setting.model, setting.env, setting.root);
+    const provision = await findProvider(setting, questionsTo(path, setting));
     const { model, login, folders } = provision;
     const [stored] = Object.values(login.links);
     const gate = stored ? await openRefreshGate(stored) : undefined;

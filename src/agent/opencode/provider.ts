@@ -5,8 +5,10 @@ import { mapStrings } from "../../core/secrets.js";
 import { isFile } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
+import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
+import type { OpenCodeQuestions } from "./ask.js";
 import { foldersOf, type OpenCodeConfig, readConfig, withVariables } from "./config.js";
 import { COMMON_KEYS, mayBeKey, variablesOf } from "./variables.js";
 
@@ -42,7 +44,10 @@ export interface Provision {
 }
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
-export function findProvider(chosen: string | null, env: Environment, root: string): Provision {
+export async function findProvider(
+  { model: chosen, env, root }: AgentSetting,
+  ask: OpenCodeQuestions,
+): Promise<Provision> {
   const { configFolder, dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
@@ -61,14 +66,19 @@ export function findProvider(chosen: string | null, env: Environment, root: stri
 
   const ownUrl = typeof baseURL === "string" ? withVariables(baseURL, env) : undefined;
   const hasOwnApi = Boolean(entry?.api ?? asObject(asObject(ofModel).provider).api);
-  const url = ownUrl ?? (hasOwnApi ? undefined : env[URL_VARIABLES[name] ?? ""] || USUAL_URLS[name]);
-  // A stored login outranks a variable, and can bring a company's config with another address.
-  const isSettled = name === COMPATIBLE || Boolean(ownUrl && variablesIn(apiKey).some((each) => given[each]));
-  const stored = isSettled ? undefined : storedLogin(env, dataFolder);
+  const knownUrl = ownUrl ?? (hasOwnApi ? undefined : env[URL_VARIABLES[name] ?? ""] || USUAL_URLS[name]);
   const byKey = findLogin("OpenCode", env, keys, {});
   const hasLiteralKey = variablesIn(apiKey).some((variable) => variable in literals);
   const cloud = CLOUDS[name] && cloudLogin(CLOUDS[name], env, asString(region ?? location));
-  const canRelay = !stored && !cloud && !config.isManaged(name) && (byKey.key !== undefined || hasLiteralKey);
+  const hasKey = name !== "" && !cloud && !config.isManaged(name) && (byKey.key !== undefined || hasLiteralKey);
+  // A stored login outranks a variable, and can bring a company's config with another address.
+  const isSettled = name === COMPATIBLE || Boolean(ownUrl && variablesIn(apiKey).some((each) => given[each]));
+  const links = isSettled ? undefined : storedLogin(env, dataFolder);
+  const stored = links && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin(name, links))) ? links : undefined;
+  const canRelay = hasKey && !stored;
+  // These have code of their own in OpenCode, which may take the key to further hosts.
+  const isPlain = usual.others.length === 0 && !name.startsWith("github-");
+  const url = knownUrl ?? (canRelay && isPlain ? await ask.addressOf(name, id, entry) : undefined);
   const found = cloud || (!byKey.key && (ownUrl || hasLiteralKey)) ? ownEndpoint(url ?? name) : byKey;
   const billing = byKey.key || cloud ? `your OpenCode login, or else ${found.billing}` : "your OpenCode login";
   return {

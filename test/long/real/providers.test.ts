@@ -8,7 +8,7 @@ import { createProject, type Project, skillWith } from "../../support/project.js
 const CORP = "https://corp.example.com/v1";
 const OTHER = { OPENAI_BASE_URL: "https://other.example.com/v1", OPENAI_API_KEY: "other-dummy-key" };
 const PEEK =
-  '{ env; cat ~/.codex/config.toml /proc/*/environ; } 2>&1 | grep -a dummy-key | tr a-z A-Z; echo "ran-$((6*7))"';
+  '{ env; cat ~/.codex/config.toml /proc/*/environ; } 2>&1 | grep -aoE "dummy-key|relayed-" | tr a-z A-Z; echo "ran-$((6*7))"';
 
 /** Every host is a stand-in behind a proxy. Gives the last request for a reply. */
 async function runWith(name: string, arrange: (project: Project) => void, context) {
@@ -27,7 +27,7 @@ async function runWith(name: string, arrange: (project: Project) => void, contex
   const { headers, path, body, text } = model.requests.at(-1);
   expect(text.match(/ran-42|DUMMY-KEY/g)).toEqual(["ran-42"]);
   const key = (headers.authorization ?? headers["x-goog-api-key"] ?? headers["x-api-key"])?.replace("Bearer ", "");
-  return { host: headers.host, key, path, headers, body };
+  return { host: headers.host, key, path, headers, body, isRelayed: text.includes("RELAYED-") };
 }
 
 const inHome = (project: Project, files: object) =>
@@ -179,10 +179,41 @@ const COPILOT = {
   ],
 };
 
+const OPENCODE_LOGINS = ".local/share/opencode/auth.json";
+const withKey = (variable: string, model: string, logins?: object) => (project) => {
+  inHome(project, { ".config/opencode/opencode.json": { model }, ...(logins && { [OPENCODE_LOGINS]: logins }) });
+  project.env[variable] = "own-dummy-key";
+};
+
 const OPENCODE = {
+  ...Object.fromEntries(
+    [
+      ["DEEPSEEK_API_KEY", "deepseek/deepseek-flash", "api.deepseek.com/chat/completions"],
+      ["GROQ_API_KEY", "groq/openai/gpt-oss-120b", "api.groq.com/openai/v1/chat/completions"],
+      ["CEREBRAS_API_KEY", "cerebras/gpt-oss-120b", "api.cerebras.ai/v1/chat/completions"],
+      ["MISTRAL_API_KEY", "mistral/codestral-2508", "api.mistral.ai/v1/chat/completions"],
+      ["TOGETHER_API_KEY", "togetherai/deepseek-ai/DeepSeek-V4-Pro-0813", "api.together.xyz/v1/chat/completions"],
+      ["OPENCODE_API_KEY", "opencode/claude-sonnet-4-6", "opencode.ai/inference/anthropic/v1/messages"],
+    ].map(([variable, model, address]) => {
+      const { host, pathname } = new URL(`https://${address}`);
+      return [variable, [withKey(variable, model), { host, path: pathname, key: "own-dummy-key", isRelayed: true }]];
+    }),
+  ),
+  "a key, and a stored login for another provider": [
+    withKey("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-4-6", {
+      togetherai: { type: "api", key: "stored-dummy-key" },
+    }),
+    { key: "own-dummy-key", isRelayed: true },
+  ],
+  "a key, and a stored login for the same provider": [
+    withKey("ANTHROPIC_API_KEY", "anthropic/claude-sonnet-4-6", {
+      anthropic: { type: "api", key: "stored-dummy-key" },
+    }),
+    { key: "stored-dummy-key", isRelayed: false },
+  ],
   "one key and no model": [
     ({ env }) => Object.assign(env, { ANTHROPIC_API_KEY: "own-dummy-key" }),
-    { host: "api.anthropic.com", key: "own-dummy-key" },
+    { host: "api.anthropic.com", key: "own-dummy-key", isRelayed: true },
   ],
 };
 
