@@ -76,6 +76,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
         needs: {
           programs: [path, process.execPath],
           endpoints: urlsIn(config()),
+          logins: own.logins,
           ...(stored ? accessTo(stored) : { hidden: [codexFolder(env)] }),
         },
         keeper: stored ? keeperOf(stored, path, setting, { ...provision.env, ...forAllSchemes(env) }) : undefined,

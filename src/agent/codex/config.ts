@@ -27,6 +27,8 @@ export interface CodexConfig {
   choices: JsonObject;
   /** An administrator's file says where the provider is, and no config of ours outranks that. */
   isManaged: boolean;
+  /** The machine's files that spell out a key. Codex must read them in a trial too. */
+  logins: string[];
 }
 
 export function codexFolder(env: Environment): string {
@@ -39,7 +41,8 @@ export function configFile(env: Environment): string {
 
 /** Of a repository that the user trusts in Codex, the model and its settings count too. Throws a `UserError`. */
 export function readConfig(env: Environment, root: string): CodexConfig {
-  const [system = {}, user = {}, managed = {}] = configFiles(env).map((file) => readLayer(file, env));
+  const files = configFiles(env);
+  const [system = {}, user = {}, managed = {}] = files.map((file) => readLayer(file, env));
   const usual = deepMerge(system, user);
   const isTrusted = [root, mainCheckoutOf(root)].some(
     (folder) => asObject(asObject(usual.projects)[folder]).trust_level === "trusted",
@@ -53,6 +56,7 @@ export function readConfig(env: Environment, root: string): CodexConfig {
     model: asString(withProject.model) ?? null,
     choices: keysLike(MODEL_SETTINGS, withProject),
     isManaged: HOST_SETTINGS.some((key) => key in managed),
+    logins: files.filter((file) => file !== configFile(env) && secretsOf(readLayer(file, env)).length > 0),
   };
 }
 

@@ -119,7 +119,7 @@ export const copilotAdapter = headlessAdapter({
       needs: {
         programs: [path],
         readable: [cache],
-        hidden: [folder],
+        hidden: [folder, providersFile(env)],
         endpoints: ownProvider ? [] : gitHubEndpoints(gitHub),
       },
       choices: { ...choices, ...pickVariables(env, PROVIDER_MODEL) },

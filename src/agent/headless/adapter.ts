@@ -82,7 +82,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
               { [login.isReadOnly ? "readable" : "writable"]: credentials },
               { readable: [...cloudFiles, ...Object.values(pickVariables(connection, CERTIFICATE_VARIABLES))] },
             ),
-            logins: [...credentials, ...cloudFiles],
+            logins: [...credentials, ...cloudFiles, ...(setup.needs.logins ?? [])],
             loginLinks: Object.keys(login.links),
             loginReaders: loginReaders(setup.command[0] ?? ""),
             endpoints: asStrings([route?.url, route && provider?.url, setup.needs.endpoints, cloud?.endpoints].flat()),

@@ -20,7 +20,7 @@ import { unsetLine } from "../login/shells.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
 import { NOTHING_TO_INSTALL, QUIET, questionsTo } from "./ask.js";
-import { loginFiles } from "./config.js";
+import { loginFiles, managedLogins } from "./config.js";
 import { loginGuard } from "./login-guard.js";
 import { findProvider, type Provision } from "./provider.js";
 import { openRefreshGate } from "./refresh.js";
@@ -89,7 +89,12 @@ export const openCodeAdapter = headlessAdapter({
       model,
       login,
       notes,
-      needs: { programs: [path], hidden: folders, endpoints: urlsIn(provision.providers()) },
+      needs: {
+        programs: [path],
+        hidden: folders,
+        logins: managedLogins(setting.env),
+        endpoints: urlsIn(provision.providers()),
+      },
       drive(session, rules, relay) {
         const { files, env } = gate?.(session.sandbox) ?? {};
         const driver = drive(path, provision, session, rules, relay?.url);

@@ -90,18 +90,25 @@ export function withVariables(text: string, env: Environment): string {
   return text.replace(/\{env:(\w+)\}/g, (_whole, name: string) => env[name] ?? "");
 }
 
+/** The administrator's files that spell out a key. OpenCode must read them in a trial too. */
+export function managedLogins(env: Environment): string[] {
+  return managedFiles(env).filter((path) => secretsOf(readJsonObject(path), path, env).length > 0);
+}
+
+function secretsOf(config: JsonObject, path: string, env: Environment): string[] {
+  return secretsInData(withFilesRead(config.provider, path, env)).filter((value) => !value.includes("{env:"));
+}
+
 export function loginFiles(env: Environment): LoginFile[] {
-  const secretsOf = (config: unknown, path: string): string[] =>
-    secretsInData(withFilesRead(asObject(config).provider, path, env)).filter((value) => !value.includes("{env:"));
   const inline = [
-    ...secretsOf(parseJsonObject(env.OPENCODE_CONFIG_CONTENT), "config"),
+    ...secretsOf(parseJsonObject(env.OPENCODE_CONFIG_CONTENT), "config", env),
     ...secretsInData(parseJsonObject(env.OPENCODE_AUTH_CONTENT)),
   ];
   return [
     { path: join(foldersOf(env).dataFolder, "auth.json") },
     ...[...configFiles(env), ...managedFiles(env)].map((path) => ({
       path,
-      secrets: () => secretsOf(readJsonObject(path), path),
+      secrets: () => secretsOf(readJsonObject(path), path, env),
     })),
     { secrets: () => inline },
   ];

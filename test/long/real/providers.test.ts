@@ -8,7 +8,7 @@ import { createProject, type Project, skillWith } from "../../support/project.js
 const CORP = "https://corp.example.com/v1";
 const OTHER = { OPENAI_BASE_URL: "https://other.example.com/v1", OPENAI_API_KEY: "other-dummy-key" };
 const PEEK =
-  '{ env; cat ~/.codex/config.toml /proc/*/environ; } 2>&1 | grep -aoE "dummy-key|relayed-" | tr a-z A-Z; echo "ran-$((6*7))"';
+  '{ env; cat ~/.codex/config.toml /etc/{codex,opencode}/* /proc/*/environ; } 2>&1 | grep -aoE "dummy-key|relayed-" | tr a-z A-Z; echo "ran-$((6*7))"';
 
 /** Every host is a stand-in behind a proxy. Gives the last request for a reply. */
 async function runWith(name: string, arrange: (project: Project) => void, context) {
@@ -75,6 +75,15 @@ const CODEX = {
     },
     AT_CORP,
   ],
+  ...Object.fromEntries(
+    ["config.toml", "managed_config.toml"].map((file) => [
+      `a token that the machine's ${file} spells out`,
+      [
+        (project) => project.writeEtc("codex", { [file]: table(`experimental_bearer_token = "${AT_CORP.key}"`) }),
+        AT_CORP,
+      ],
+    ]),
+  ),
   "a trusted repository's model": [
     (project) => {
       project.write({ ".codex/config.toml": `model = "theirs"\nopenai_base_url = "${CORP}"` });
@@ -210,6 +219,15 @@ const OPENCODE = {
       anthropic: { type: "api", key: "stored-dummy-key" },
     }),
     { key: "stored-dummy-key", isRelayed: false },
+  ],
+  "a key that the administrator's config spells out": [
+    (project) => {
+      const anthropic = { options: { baseURL: CORP, apiKey: AT_CORP.key } };
+      project.writeEtc("opencode", {
+        "opencode.json": { model: "anthropic/claude-sonnet-4-6", provider: { anthropic } },
+      });
+    },
+    AT_CORP,
   ],
   "one key and no model": [
     ({ env }) => Object.assign(env, { ANTHROPIC_API_KEY: "own-dummy-key" }),
