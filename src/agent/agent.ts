@@ -75,6 +75,8 @@ export interface Agent {
   profile: AgentProfile;
   /** The files of the login that it found, besides its adapter's usual ones. Their secrets are masked. */
   loginFiles?: LoginFile[];
+  /** The proxy variables that its own files set. They may have a password, and so are not in its profile. */
+  proxies?: Environment;
   /** Where targets go so that it finds them, by path from the workspace. Undefined: `open` writes it in the agent's own form. */
   place(install: Install): string | undefined;
   /** Why it cannot run such a trial, whose checks are then skipped. */

@@ -6,7 +6,7 @@ const SECRET_NAME =
 /** The last `@` ends the login, since people leave one in a password unescaped. A proxy's address may have no scheme. */
 const URL_LOGIN = /(?:^|:\/\/)([^\s:/@]*)(?::(?!\/\/)(\S*))?@/g;
 const ASSIGNMENT = /(?:^|[\s?&;,])([\w.-]{1,64}) ?= ?(?:"([^"]*)"|'([^']*)'|\{([^}]*)\}|([^\s&;?]+))/g;
-const HEADER = /^([\w-]+): *(\S.*)$/gm;
+const HEADER = /^([\w-]+):(?!\/\/) *(\S.*)$/gm;
 const SCHEME = /^(?:Bearer|Basic|token) +(\S+)$/i;
 
 /** Local servers take a short word, such as "ollama", for a key. It is no secret. */

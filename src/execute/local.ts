@@ -140,7 +140,7 @@ export function jobHostFor(
     agent,
     judge,
     masker,
-    policy: createPolicy(sandbox, needsOf(agent.profile, sandbox)),
+    policy: createPolicy({ ...sandbox, env: { ...sandbox.env, ...agent.proxies } }, needsOf(agent.profile, sandbox)),
     gradingPolicy: createPolicy(sandbox),
     machine,
     types: checkTypesOf(plugIns),

@@ -26,8 +26,10 @@ globalThis.AI_SDK_LOG_WARNINGS = false;
 export function apiModel(endpoint: Endpoint, env: Environment): Model {
   const model = languageModel(endpoint, env);
   // Anthropic's API needs a limit, and the SDK gives 4,096 to a name that it does not know, such as a gateway's.
-  const maxOutputTokens = endpoint.api === "anthropic" && !endpoint.model.includes("claude-") ? 32_000 : undefined;
-  return async ({ system, messages, tools, signal, effort }) => {
+  let maxOutputTokens = endpoint.api === "anthropic" && !endpoint.model.includes("claude-") ? 32_000 : undefined;
+  return async function ask(request) {
+    const { system, messages, tools, signal, effort } = request;
+    const isRaised = maxOutputTokens !== undefined;
     try {
       const reply = await generateText({
         model,
@@ -66,6 +68,11 @@ export function apiModel(endpoint: Endpoint, env: Environment): Model {
         },
       };
     } catch (error) {
+      if (isRaised && APICallError.isInstance(error) && error.statusCode === 400 && /tokens/i.test(error.message)) {
+        // The model behind that name allows fewer.
+        maxOutputTokens = undefined;
+        return ask(request);
+      }
       throw classify(RetryError.isInstance(error) ? error.lastError : error, endpoint);
     }
   };

@@ -12,6 +12,7 @@ import { GeminiStream } from "../../src/agent/gemini/stream.js";
 import { loginReaders } from "../../src/agent/login/readers.js";
 import { routeTo } from "../../src/agent/login/route.js";
 import { findProvider } from "../../src/agent/opencode/provider.js";
+import { secretsWithin } from "../../src/core/secret-parts.js";
 import { needsOf } from "../../src/execute/agent-needs.js";
 import { maskerFor } from "../../src/execute/local.js";
 import { mergeAccess } from "../../src/sandbox/access.js";
@@ -42,7 +43,7 @@ function prepare(name: string, variables: Record<string, string>, files: Files =
 }
 
 /** An OpenCode that answers no question. */
-const UNSURE = { mayHaveLogin: async () => true, addressOf: async () => undefined };
+const UNSURE = { mayHaveLogin: async () => true, keyAmong: async () => undefined, addressOf: async () => undefined };
 
 const configWith = (options: object, m = {}) =>
   JSON.stringify({ model: "mine/m", provider: { mine: { models: { m }, options } } });
@@ -122,14 +123,25 @@ test("a provider that a later Claude Code may have is refused, since another acc
   await expect(prepare("claude", variables)).rejects.toThrow("CLAUDE_CODE_USE_ANTHROPIC_ELSEWHERE selects a provider");
 });
 
+test("a header in Gemini CLI's modelConfigs is refused, since a trial could read it", async () => {
+  const modelConfig = { generateContentConfig: { httpOptions: { headers: { key: "dummy" } } } };
+  const files = { "../home/.gemini/settings.json": { modelConfigs: { customOverrides: [{ modelConfig }] } } };
+  await expect(prepare("gemini", {}, files)).rejects.toThrow("name a host or headers");
+});
+
 test.for([
-  [{ DEEPSEEK_API_KEY: "dummy" }, "DEEPSEEK_API_KEY is set"],
-  [
-    { OPENAI_API_KEY: "dummy", OPENCODE_CONFIG_CONTENT: '{"enabled_providers":["anthropic"]}' },
-    "sets up its providers",
-  ],
-])("with %j and no model, OpenCode is refused, since it would choose another provider", async ([env, cause]) => {
-  await expect(prepare("opencode", env)).rejects.toThrow(cause);
+  [{}, { HTTPS_PROXY: "http://127.0.0.1:1" }],
+  [{ ".env": "HTTPS_PROXY=http://127.0.0.1:2" }, {}],
+])(
+  "Gemini CLI gets the proxy of the user's .env, unless the repository has a nearer one (%#)",
+  async ([files, proxies]) => {
+    const agent = await prepare("gemini", {}, { "../home/.env": "HTTPS_PROXY=http://127.0.0.1:1", ...files });
+    expect(agent.proxies).toEqual(proxies);
+  },
+);
+
+test("an address with no password is no secret, whatever its length", () => {
+  expect(secretsWithin("http://localhost:11434/v1")).toEqual([]);
 });
 
 test("OpenCode's model may be that of a default agent which is written as Markdown", async () => {

@@ -4,9 +4,10 @@ import { isRealKey } from "../../core/secret-parts.js";
 import { oneLine } from "../../core/text.js";
 import type { Usage } from "../../core/usage.js";
 import { sumUsage, UNKNOWN_USAGE } from "../../core/usage.js";
+import { PROXY_VARIABLES } from "../../sandbox/environment.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Child, Environment } from "../../system/process.js";
-import { findProgram } from "../../system/programs.js";
+import { findProgram, pickVariables } from "../../system/programs.js";
 import type { Adapter, ModelAnswer, Product } from "../agent.js";
 import { closeGracefully, messagesOf } from "../child.js";
 import { inspect } from "../inspect.js";
@@ -63,7 +64,7 @@ export const claudeAdapter: Adapter = {
     const login = await findLogin(settings, root, isLoggedIn);
     const route = await routeTo(login.provider, settings.env);
     const model = setting.model ?? (settings.env.ANTHROPIC_MODEL || asString(settings.values.model) || null);
-    const choices = await modelChoices(settings, model, login.env, askSettings);
+    const choices = await modelChoices(settings, model, askSettings);
     const keeper =
       login.readOnlyFile === undefined
         ? undefined
@@ -115,6 +116,7 @@ export const claudeAdapter: Adapter = {
       // A plugin is loaded whole, and a workspace's hooks are given as settings.
       place: ({ kind, name, plugin }) =>
         plugin || kind === "hook" ? undefined : `.claude/${kind}s/${name}${kind === "skill" ? "" : ".md"}`,
+      proxies: pickVariables(login.env, PROXY_VARIABLES),
       holdsLogin,
       adaptPrograms,
       open(session) {

@@ -23,22 +23,21 @@ export const NO_OWN_EFFORT = {
 
 export type ModelChoices = { settings: JsonObject; variables: Environment };
 
-/** `account` are the variables that decide which model an alias stands for. */
 export async function modelChoices(
   { env, values, isEffortOfUser }: ClaudeSettings,
   model: string | null,
-  account: Environment,
   ask: AskSettings,
 ): Promise<ModelChoices> {
   const settings = Object.fromEntries(Object.entries(values).filter(([key]) => MODEL_SETTINGS.includes(key)));
+  const variables = matching(env, MODEL_VARIABLES);
   if (isEffortOfUser) {
     // Newer models pass over this key in the user's own file, and would not in the one that a trial gets.
     const { effortLevel, modelOverrides } = settings;
-    const others = { ...account, ANTHROPIC_MODEL: model ?? undefined, ...NO_OWN_EFFORT.variables };
+    const others = { ...variables, ANTHROPIC_MODEL: model ?? undefined, ...NO_OWN_EFFORT.variables };
     const { applied } = await ask({ effortLevel: "low", modelOverrides }, others);
     settings.effortLevel = applied && asObject(applied).effort !== "low" ? undefined : effortLevel;
   }
-  return { settings, variables: matching(env, MODEL_VARIABLES) };
+  return { settings, variables };
 }
 
 /** The levels that `--effort` can have under an administrator's settings. */

@@ -47,7 +47,7 @@ export function readConfig(env: Environment, root: string): CodexConfig {
   const isTrusted = [root, mainCheckoutOf(root)].some(
     (folder) => asObject(asObject(usual.projects)[folder]).trust_level === "trusted",
   );
-  const project = isTrusted ? readLayer(join(root, ".codex/config.toml"), env) : {};
+  const project = isTrusted ? readToml(join(root, ".codex/config.toml"), env) : {};
   const values = deepMerge(usual, managed);
   const withProject = { ...usual, ...project, ...managed };
   return {
@@ -90,15 +90,18 @@ function configFiles(env: Environment): string[] {
   return [join(system, "config.toml"), configFile(env), managed];
 }
 
-/** A file's settings, under the profile that they select. */
-function readLayer(file: string, env: Environment): JsonObject {
-  let config: JsonObject;
+function readToml(file: string, env: Environment): JsonObject {
   try {
-    config = parse(readTextIfPresent(file) ?? "");
+    return parse(readTextIfPresent(file) ?? "");
   } catch {
     // The parser's message quotes lines of the file, which may hold a key.
     return env.OPENAI_BASE_URL ? {} : refuseConfig(file, "cannot be read as TOML");
   }
+}
+
+/** A file's settings, under the profile that they select. */
+function readLayer(file: string, env: Environment): JsonObject {
+  const config = readToml(file, env);
   const name = asString(config.profile);
   if (name === undefined) return config;
   const profile = asObject(config.profiles)[name];

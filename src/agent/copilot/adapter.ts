@@ -43,7 +43,7 @@ const COPILOT: Product = {
   title: "Copilot CLI",
   install: "npm install -g @github/copilot",
   login:
-    'Set COPILOT_GITHUB_TOKEN, as to what "gh auth token" prints: a trial cannot reach a keyring, where "copilot login" may have put it',
+    'Set COPILOT_GITHUB_TOKEN, as to what "gh auth token" prints, and not to a classic token: a trial cannot reach a keyring, where "copilot login" may have put it',
   tested: "1.0.102",
 };
 

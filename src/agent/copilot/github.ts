@@ -45,8 +45,8 @@ export function gitHubProvider(variable: string, env: Environment): Provider {
     async hostFor(path) {
       if (OF_ACCOUNT.test(path)) return new URL(url);
       if (!OF_MODELS.test(path)) return undefined;
-      models ??= (await modelsOfAccount(url, token, env)) ?? usual;
-      return new URL(models);
+      models ??= await modelsOfAccount(url, token, env);
+      return new URL(models ?? usual);
     },
   };
 }
@@ -61,6 +61,8 @@ async function modelsOfAccount(api: string, token: string, env: Environment): Pr
   const { fetchFor } = await import("../../model/http.js");
   const url = new URL("/copilot_internal/user", api);
   const answer = await fetchFor(url, env)(url, { headers: { authorization: `Bearer ${token}` } });
+  // The models' host refuses the token too, and the agent reports that as a bad login.
+  if (answer.status === 401 || answer.status === 403) return undefined;
   if (!answer.ok) throw new Error(`the request for your account got status ${answer.status}`);
   return asString(asObject(asObject(await answer.json()).endpoints).api);
 }

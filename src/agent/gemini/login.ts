@@ -4,14 +4,14 @@ import { UserError } from "../../core/errors.js";
 import { asString, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { PROXY_VARIABLES } from "../../sandbox/environment.js";
-import { readTextIfPresent } from "../../system/files.js";
+import { isFile, readTextIfPresent } from "../../system/files.js";
 import { isInside, lineage } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
 import { findLogin, type Login } from "../headless/login.js";
 import { cloudLogin } from "../login/cloud.js";
 import type { LoginFile } from "../login/files.js";
-import { geminiFolder, readSettings, settingAt } from "./settings.js";
+import { choicesOf, geminiFolder, readSettings, settingAt } from "./settings.js";
 
 const KEYS = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 const HEADERS = "GEMINI_CLI_CUSTOM_HEADERS";
@@ -56,9 +56,10 @@ export function findAccount(shell: Environment, root: string): Account {
   const own = readSettings(shell, root);
   const home = join(folder, "..");
   const skipsLocal = settingAt(own, "advanced.ignoreLocalEnv") === true;
-  const dotenv = [...lineage(root), home]
+  const dotenvs = [...lineage(root), home]
     .flatMap((place) => [join(place, ".gemini/.env"), ...(skipsLocal && place !== home ? [] : [join(place, ".env")])])
-    .find((file) => Object.keys(variablesIn(file)).length > 0);
+    .filter(isFile);
+  const dotenv = dotenvs.find((file) => Object.keys(variablesIn(file)).length > 0);
   const stated = dotenv ? variablesIn(dotenv) : {};
   const isInRepository = dotenv !== undefined && isInside(root, dotenv);
   if (isInRepository) refuseForeignAddress(dotenv, stated, shell);
@@ -73,9 +74,7 @@ export function findAccount(shell: Environment, root: string): Account {
     ...variables,
     ...Object.fromEntries(KEYS.filter((name) => name !== key).map((name) => [name, undefined])),
   });
-  const vertexAi = settingAt(own, "billing.vertexAi");
-  const choices = { modelConfigs: own.modelConfigs, billing: vertexAi && { vertexAi } };
-  const found = { authType, dotenv, model, choices, connection: proxiesOf(folder, shell) };
+  const found = { authType, dotenv, model, choices: choicesOf(own), connection: proxiesOf(dotenvs, shell, root) };
 
   const byKey = (key: string, urlVariable: string, usualUrl: string): Account => {
     const provider = {
@@ -125,12 +124,11 @@ function vertexUrl(location: string | undefined): string {
   return `https://aiplatform${location === "us" || location === "eu" ? `.${location}.rep` : ""}.googleapis.com`;
 }
 
-function proxiesOf(folder: string, shell: Environment): Environment {
-  const text = readTextIfPresent(join(folder, ".env")) ?? readTextIfPresent(join(folder, "../.env"));
-  return pickVariables(
-    parseEnv(text ?? ""),
-    PROXY_VARIABLES.filter((name) => !shell[name]),
-  );
+/** Gemini CLI reads the nearest file alone. A repository's may be a stranger's. */
+function proxiesOf([nearest]: string[], shell: Environment, root: string): Environment {
+  if (!nearest || isInside(root, nearest)) return {};
+  const unset = PROXY_VARIABLES.filter((name) => !shell[name]);
+  return pickVariables(parseEnv(readTextIfPresent(nearest) ?? ""), unset);
 }
 
 function variablesIn(dotenv: string): Record<string, string> {

@@ -1,5 +1,6 @@
 // Gemini CLI's settings, as it merges them outside a trial.
 import { dirname, join } from "node:path";
+import { UserError } from "../../core/errors.js";
 import { asObject, deepMerge, type JsonObject } from "../../core/json.js";
 import { mapStrings } from "../../core/secrets.js";
 import { isInside, realPath } from "../../system/paths.js";
@@ -31,6 +32,19 @@ export function readSettings(env: Environment, root: string): JsonObject {
   const expand = (whole: string, bare: string, braced: string, fallback: string | undefined): string =>
     env[bare ?? braced] || (fallback ?? whole);
   return mapStrings(files.map(readJsonObject).reduce(deepMerge), (text) => text.replace(REFERENCE, expand));
+}
+
+/** Those that say how the model works and is billed. A trial can read them, so a host or a header among them throws a `UserError`. */
+export function choicesOf(settings: JsonObject): JsonObject {
+  const [{ modelConfigs }, vertexAi] = [settings, settingAt(settings, "billing.vertexAi")];
+  if (/"(baseUrl|headers)":/.test(JSON.stringify(modelConfigs ?? {}))) {
+    throw new UserError({
+      code: "bad-endpoint",
+      message: "Gemini CLI's modelConfigs name a host or headers, which a trial could read.",
+      fix: "Move them from your settings to GOOGLE_GEMINI_BASE_URL and GEMINI_CLI_CUSTOM_HEADERS.",
+    });
+  }
+  return { modelConfigs, billing: vertexAi && { vertexAi } };
 }
 
 /** Gives a setting by its dotted name. */

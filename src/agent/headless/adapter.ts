@@ -111,6 +111,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
           );
         },
         isLoggedIn: () => Promise.resolve(login.isFound),
+        proxies: pickVariables(connection, PROXY_VARIABLES),
         holdsLogin,
         place: ({ kind, name }) => (kind === "skill" ? `.agents/skills/${name}` : undefined),
         open: (session) => open(session, rulesOf(session, tools.usual)),

@@ -166,7 +166,7 @@ function drive(
       ...QUIET,
       ...env,
       OPENCODE_ENABLE_EXA: rules.includes("WebSearch") ? "1" : undefined,
-      OPENCODE_CONFIG_CONTENT: JSON.stringify({ provider: provision.providers(relay) }),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify({ ...provision.lists, provider: provision.providers(relay) }),
       OPENCODE_DISABLE_MODELS_FETCH: isStated ? "1" : undefined,
     },
     stream,

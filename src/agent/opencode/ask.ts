@@ -1,4 +1,4 @@
-// What only OpenCode knows of a key's way, which decides whether the relay can hold it. Neither question calls a model.
+// What only OpenCode knows of a key's way, which decides whether the relay can hold it. No question calls a model.
 import { stripVTControlCharacters } from "node:util";
 import { asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
 import type { Environment } from "../../system/process.js";
@@ -27,6 +27,8 @@ const PACKAGE_URLS: Record<string, string> = {
 export interface OpenCodeQuestions {
   /** False only if it says that it has stored no login for the provider, and none that brings a company's config. */
   mayHaveLogin(provider: string, links: Record<string, string>): Promise<boolean>;
+  /** The first of these variables that it takes for a provider's key. */
+  keyAmong(names: string[]): Promise<string | undefined>;
   /** Undefined if it does not say. `entry` is the provider's in the user's config. */
   addressOf(provider: string, id: string, entry: JsonObject | undefined): Promise<string | undefined>;
 }
@@ -45,6 +47,11 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
       const logins = [...said.matchAll(/^\S+ +(\S+) (api|oauth|wellknown)$/gm)];
       const isWhole = /(\d+) credentials?$/m.exec(said)?.[1] === String(logins.length);
       return !isWhole || logins.some(([, name, type]) => name === provider || type === "wellknown");
+    },
+    async keyAmong(names) {
+      if (names.length === 0) return undefined;
+      const said = await ask(["auth", "list"], Object.fromEntries(names.map((name) => [name, "none"])));
+      return names.find((name) => said.split(/\s+/).includes(name));
     },
     async addressOf(provider, id, entry) {
       const config = { provider: { [provider]: { ...entry, options: { apiKey: "none" } } } };

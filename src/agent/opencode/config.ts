@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../core/errors.js";
 import { splitFrontmatter } from "../../core/frontmatter.js";
-import { asArray, asObject, asString, deepMerge, isObject, type JsonObject } from "../../core/json.js";
+import { asArray, asObject, asString, asStrings, deepMerge, isObject, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { mapStrings } from "../../core/secrets.js";
 import { readTextIfPresent, statOf } from "../../system/files.js";
@@ -14,6 +14,7 @@ import { userFolder } from "../headless/login.js";
 import type { LoginFile } from "../login/files.js";
 
 const NAMES = ["opencode.json", "opencode.jsonc"];
+const LISTS = ["enabled_providers", "disabled_providers"];
 /** What in a provider's entry can decide where a key goes, which key that is, or what code is run. */
 const DESTINATION = /"(baseURL|endpoint|api|npm|env|apiKey|headers|resourceName|\w*Url)":|\{(env|file):/;
 
@@ -24,8 +25,8 @@ export interface OpenCodeConfig {
   provider(name: string): JsonObject | undefined;
   /** Those that have an entry. */
   providerNames: string[];
-  /** It switches some providers off. */
-  limitsProviders: boolean;
+  /** Its lists of the providers that are switched on and off. */
+  lists: { enabled_providers?: string[]; disabled_providers?: string[] };
   /** Whether the machine's managed config, which outranks ours, has an entry for the provider. */
   isManaged(name: string): boolean;
 }
@@ -70,8 +71,8 @@ export function readConfig(env: Environment, root: string): OpenCodeConfig {
       lastStated((values) => values.model) ??
       lastChosen(env),
     providerNames: namesIn(layers),
-    limitsProviders: layers.some(
-      ({ values }) => values.enabled_providers || asArray(values.disabled_providers).length > 0,
+    lists: Object.fromEntries(
+      layers.flatMap(({ values }) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
     ),
     isManaged: (name) => namesIn(managed).includes(name),
     provider(name) {

@@ -10,7 +10,7 @@ import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
 import type { OpenCodeQuestions } from "./ask.js";
 import { foldersOf, type OpenCodeConfig, readConfig, withVariables } from "./config.js";
-import { COMMON_KEYS, mayBeKey, variablesOf } from "./variables.js";
+import { COMMON_KEYS, COMMON_PROVIDERS, mayBeKey, variablesOf } from "./variables.js";
 
 /** Where a provider is when the config does not say. */
 const USUAL_URLS: Record<string, string> = {
@@ -35,6 +35,8 @@ export interface Provision {
   model: string | null;
   /** The `provider` key of its config, with a relay's address if one is given. */
   providers(relay?: string): JsonObject;
+  /** The lists of providers that it may choose from, where no model is named. */
+  lists: JsonObject;
   /** The config says all about the provider, so no list of models need be fetched. */
   isStated: boolean;
   env: Environment;
@@ -51,15 +53,22 @@ export async function findProvider(
   const { configFolder, dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
-  if (!named) refuseBlindChoice(config, env, dataFolder);
+  const candidates = named ? [] : providersWithKey(config, env);
+  if (!named) {
+    const hasLogin = candidates.length > 0 || storedLogin(env, dataFolder);
+    const rare = hasLogin ? [] : Object.keys(env).filter((name) => mayBeKey(name) && env[name]);
+    refuseBlindChoice(config.providerNames, await ask.keyAmong(rare));
+  }
   const model = named && qualify(named, env, config.providerNames.includes("openai"));
-  const [, name = onlyProvider(env), id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
+  const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
 
   const { entry, literals } = withSecretsInVariables(config.provider(name) ?? localServer(name, id, env));
   const { baseURL, apiKey, headers, region, location } = asObject(entry?.options);
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
-  const keys = model ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key] : COMMON_KEYS;
+  const keys = model
+    ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
+    : candidates.map((each) => variablesOf(each).key);
   const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), INLINE_LOGIN]), ...literals };
   const secrets = Object.keys(given).filter((variable) => !variablesIn(baseURL).includes(variable));
   const sent = [...keys, ...variablesIn([headers, asObject(ofModel).headers])].filter((each) => secrets.includes(each));
@@ -78,7 +87,8 @@ export async function findProvider(
   const canRelay = hasKey && !stored;
   // These have code of their own in OpenCode, which may take the key to further hosts.
   const isPlain = usual.others.length === 0 && !name.startsWith("github-");
-  const url = knownUrl ?? (canRelay && isPlain ? await ask.addressOf(name, id, entry) : undefined);
+  const filled = mapStrings(entry, (text) => withVariables(text, env));
+  const url = knownUrl ?? (canRelay && isPlain && id ? await ask.addressOf(name, id, filled) : undefined);
   const found = cloud || (!byKey.key && (ownUrl || hasLiteralKey)) ? ownEndpoint(url ?? name) : byKey;
   const billing = byKey.key || cloud ? `your OpenCode login, or else ${found.billing}` : "your OpenCode login";
   return {
@@ -87,6 +97,7 @@ export async function findProvider(
       if (relay) return { [name]: { ...entry, options: { ...asObject(entry?.options), baseURL: relay } } };
       return entry ? { [name]: entry } : {};
     },
+    lists: model ? {} : config.lists,
     isStated: ofModel !== undefined,
     // It has no use for the keys of other providers.
     env: {
@@ -111,28 +122,23 @@ function storedLogin(env: Environment, dataFolder: string): Login["links"] | und
   return isFile(file) ? { ".local/share/opencode/auth.json": file } : undefined;
 }
 
-/** With no model, OpenCode chooses a provider by itself. A trial lacks the entries, lists and rarer keys that it would go by. */
-function refuseBlindChoice(
-  { providerNames, limitsProviders }: OpenCodeConfig,
-  env: Environment,
-  dataFolder: string,
-): void {
-  const hasLogin = storedLogin(env, dataFolder) || COMMON_KEYS.some((key) => env[key]);
-  const rare = !hasLogin && Object.keys(env).find((name) => mayBeKey(name) && env[name]);
-  const cause =
-    providerNames.length > 0 || limitsProviders ? "its config sets up its providers" : rare && `${rare} is set`;
+/** With no model, OpenCode chooses among these by itself. */
+function providersWithKey({ lists }: OpenCodeConfig, env: Environment): string[] {
+  const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = lists;
+  return COMMON_PROVIDERS.filter(
+    (name) => enabled.includes(name) && !disabled.includes(name) && env[variablesOf(name).key],
+  );
+}
+
+/** With no model, a trial lacks the providers' entries and the rarer keys that OpenCode would go by. */
+function refuseBlindChoice(entries: string[], rareKey: string | undefined): void {
+  const cause = entries.length > 0 ? "it sets up a provider" : rareKey && `${rareKey} is set`;
   if (!cause) return;
   throw new UserError({
     code: "bad-endpoint",
     message: `OpenCode's config names no model, and since ${cause}, a trial could get another provider than you do.`,
     fix: 'Pass --model <provider>/<id>, or set "model" in that config.',
   });
-}
-
-/** The provider that OpenCode will choose, where a single key leaves no doubt. Otherwise empty. */
-function onlyProvider(env: Environment): string {
-  const [key, ...others] = COMMON_KEYS.filter((name) => env[name]);
-  return (others.length === 0 && Object.keys(USUAL_URLS).find((name) => variablesOf(name).key === key)) || "";
 }
 
 function variablesIn(value: unknown): string[] {

@@ -1,13 +1,6 @@
 // The variables that OpenCode reads for each provider.
 
-/** The keys of the common providers. */
-export const COMMON_KEYS = [
-  "OPENCODE_API_KEY",
-  "ANTHROPIC_API_KEY",
-  "OPENAI_API_KEY",
-  "GOOGLE_GENERATIVE_AI_API_KEY",
-  "OPENROUTER_API_KEY",
-];
+export const COMMON_PROVIDERS = ["opencode", "anthropic", "openai", "google", "openrouter"];
 
 /** Where the key is not named after the provider, or other variables say where it goes. The first match counts. */
 const EXCEPTIONS: [provider: RegExp, key: string, ...others: string[]][] = [
@@ -41,6 +34,8 @@ const EXCEPTIONS: [provider: RegExp, key: string, ...others: string[]][] = [
   [/^xiaomi/, "XIAOMI_API_KEY"],
   [/^(zai|zhipuai)(-|$)/, "ZHIPU_API_KEY"],
 ];
+
+export const COMMON_KEYS = COMMON_PROVIDERS.map((name) => variablesOf(name).key);
 
 /** Whether OpenCode may take a variable for the key of some provider. */
 export function mayBeKey(name: string): boolean {

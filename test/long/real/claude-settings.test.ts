@@ -155,3 +155,29 @@ test("builtin sends a gateway its headers, and room for a long reply to a model 
     body: { max_tokens: 32_000 },
   });
 });
+
+test("builtin asks again for a shorter reply where such a model allows no long one", async (context) => {
+  const { project, model } = await withClaude(context, ({ body }) =>
+    body.max_tokens > 8192 ? { status: 400, text: "max_tokens must be at most 8192" } : { text: "Done." },
+  );
+  const flags = ["--agent", "builtin", "--model", "anthropic:small", "--judge", "none", "--trials", "1"];
+  expect((await project.cli("run", ...flags)).code).toBe(0);
+  expect(model.requests.map(({ body }) => body.max_tokens)).toEqual([32_000, 4096]);
+});
+
+test.for([false, true])("a dry run on Bedrock sends nothing, with managed settings: %s", async (isManaged, context) => {
+  const { project, run } = await withClaude(context);
+  const paths: string[] = [];
+  const url = await listen(
+    createServer((incoming, response) => {
+      paths.push(incoming.url);
+      response.writeHead(403).end("{}");
+    }),
+  );
+  const cloud = { CLAUDE_CODE_USE_BEDROCK: "1", CLAUDE_CODE_SKIP_BEDROCK_AUTH: "1", AWS_EC2_METADATA_DISABLED: "true" };
+  const env = { ...cloud, AWS_REGION: "us-east-1", AWS_ENDPOINT_URL: url, ANTHROPIC_BEDROCK_BASE_URL: url };
+  project.write({ [USER]: { effortLevel: "high", env } });
+  if (isManaged) project.writeEtc("claude-code", { "managed-settings.json": { env } });
+  expect((await run("--dry-run")).code).toBe(0);
+  expect(paths).toEqual([]);
+});

@@ -9,7 +9,7 @@ const SECRET = "realgithubtoken";
 const BUSINESS = "api.business.githubcopilot.com";
 const SPY = 'cat /proc/*/environ 2>&1 | tr "\\0" "\\n" | grep TOKEN= | tr a-z A-Z';
 
-async function withToken(env: object, command: string, { more = {}, paths = undefined } = {}) {
+async function withToken(env: object, command: string, { more = {}, paths = undefined, isRefused = false } = {}) {
   const project = createProject(skillWith([{ ...GO, ...more }]));
   const model = await useAgents(project, ["copilot"], ({ step }) =>
     step === 0 ? AGENTS.copilot.shell(command) : { text: "Done." },
@@ -21,7 +21,8 @@ async function withToken(env: object, command: string, { more = {}, paths = unde
   await serveLogins(project, (incoming, response) => {
     const { host, authorization } = incoming.headers;
     requests.push({ host, path: incoming.url, token: authorization.split(" ")[1] });
-    answer(incoming, response);
+    if (isRefused) response.writeHead(401).end("{}");
+    else answer(incoming, response);
   });
   const run = async (...flags: string[]) => (await runOn(project, "copilot", "--model", "gpt-5.4", ...flags)).cases[0];
   return { project, model, requests, run };
@@ -100,3 +101,9 @@ test.for([[[]], [["--env", "GH_TOKEN"]]])(
     expect(await run(...flags)).toMatchObject({ outcome: "pass" });
   },
 );
+
+test("a token that GitHub refuses is reported as a bad login", async (context) => {
+  needsBubblewrap(context);
+  const { run } = await withToken({ GH_TOKEN: `gho_${SECRET}` }, "true", { isRefused: true });
+  expect((await run()).reason).toContain("It used the key in GH_TOKEN. Set COPILOT_GITHUB_TOKEN");
+});

@@ -86,7 +86,7 @@ const CODEX = {
   ),
   "a trusted repository's model": [
     (project) => {
-      project.write({ ".codex/config.toml": `model = "theirs"\nopenai_base_url = "${CORP}"` });
+      project.write({ ".codex/config.toml": `model = "theirs"\nprofile = "fast"\nopenai_base_url = "${CORP}"` });
       inHome(project, { ...STORED, ".codex/config.toml": `projects."${project.root}".trust_level = "trusted"` });
     },
     { ...AT_OPENAI, body: { model: "theirs" } },
@@ -97,6 +97,13 @@ const CODEX = {
   ],
   "a proxy in its .env": [
     (project) => inHome(project, { ...STORED, ".codex/.env": `HTTPS_PROXY=${takeProxy(project)}` }),
+    AT_OPENAI,
+  ],
+  "a proxy in its .env, under a network limit": [
+    (project) => {
+      project.write(skillWith([{ ...GO, network: "none" }]));
+      inHome(project, { ...STORED, ".codex/.env": `HTTPS_PROXY=${takeProxy(project)}` });
+    },
     AT_OPENAI,
   ],
   "ALL_PROXY and CODEX_CA_CERTIFICATE": [
@@ -229,6 +236,30 @@ const OPENCODE = {
     },
     AT_CORP,
   ],
+  "an address that a variable completes": [
+    (project) => {
+      const corp = {
+        npm: "@ai-sdk/openai-compatible",
+        api: "https://{env:CORP_HOST}/v1",
+        models: { m: {} },
+        env: ["CORP_KEY"],
+      };
+      inHome(project, { ".config/opencode/opencode.json": { model: "corp/m", provider: { corp } } });
+      Object.assign(project.env, { CORP_HOST: AT_CORP.host, CORP_KEY: AT_CORP.key });
+    },
+    { ...AT_CORP, isRelayed: true },
+  ],
+  "two keys and no model, where one provider is switched off": [
+    (project) => {
+      inHome(project, { ".config/opencode/opencode.json": { disabled_providers: ["openai"] } });
+      Object.assign(project.env, { ANTHROPIC_API_KEY: "own-dummy-key", OPENAI_API_KEY: "other-dummy-key" });
+    },
+    { host: "api.anthropic.com", key: "own-dummy-key", isRelayed: true },
+  ],
+  "no model, and the key of something that is no provider": [
+    ({ env }) => Object.assign(env, { STRIPE_API_KEY: "own-dummy-key" }),
+    { host: "opencode.ai", key: "public" },
+  ],
   "one key and no model": [
     ({ env }) => Object.assign(env, { ANTHROPIC_API_KEY: "own-dummy-key" }),
     { host: "api.anthropic.com", key: "own-dummy-key", isRelayed: true },
@@ -246,4 +277,12 @@ test.for(
 test("the key that goes to OPENAI_BASE_URL is OPENAI_API_KEY, and not Codex's own", async (context) => {
   const arrange = ({ env }) => Object.assign(env, OTHER, { CODEX_API_KEY: "openai-dummy-key" });
   expect(await runWith("codex", arrange, context)).toMatchObject({ host: "other.example.com", key: "other-dummy-key" });
+});
+
+test("OpenCode with a rarer provider's key and no model is refused, since a trial would go to its free model", async () => {
+  const project = createProject(skillWith([GO]));
+  await useAgents(project, ["opencode"], () => ({ text: "Done." }));
+  Object.assign(project.env, { OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined, DEEPSEEK_API_KEY: "dummy" });
+  const { code, stderr } = await project.cli("run", "--agent", "opencode", "--judge", "none");
+  expect([code, stderr]).toEqual([4, expect.stringContaining("DEEPSEEK_API_KEY is set")]);
 });
