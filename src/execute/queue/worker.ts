@@ -151,8 +151,11 @@ async function perform(
   prepared.catch(() => hosts.delete(key));
   const host = await prepared;
 
-  if (request.type === "describe")
-    return { agent: host.agent.profile, judge: host.judge?.profile, sandbox: sandbox.mode, machine: host.machine() };
+  if (request.type === "describe") {
+    // A profile has the addresses of its model, and those may have a password.
+    const profiles = mapStrings({ agent: host.agent.profile, judge: host.judge?.profile }, host.masker.values);
+    return { ...profiles, sandbox: sandbox.mode, machine: host.machine() };
+  }
   if (request.type === "judge") {
     const judge = host.judge ?? refuse("The task names no judge.", "Name one with --judge.");
     const answer = await judge.ask(

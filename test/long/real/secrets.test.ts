@@ -117,6 +117,20 @@ test.for(Object.keys(LOGINS))(
   },
 );
 
+test("the password in a worker's address for its model is not on the queue", async (context) => {
+  const [project, worker] = [createProject(SUITE), createProject()];
+  const model = await useAgents(worker, ["claude"], () => ({ text: "Done." }));
+  worker.env.ANTHROPIC_BASE_URL = model.url.replace("//", "//alice:gate-w0rd@");
+  const queue = await startQueue(context);
+  const flags = ["--queue", queue.url, "--sandbox", "dir"];
+  await until(worker.start(["worker", ...flags]).child.stdout, "serving");
+  const traffic: string[] = [];
+  const monitor = (await queue.connect().monitor()).on("monitor", (_, words) => traffic.push(...words));
+  const { code } = await project.cli("run", "--agent", "claude", "--judge", "none", "--trials", "1", ...flags);
+  monitor.disconnect();
+  expect([code, traffic.join().includes("endpoints"), traffic.join().includes("gate-w0rd")]).toEqual([0, true, false]);
+});
+
 test("Codex's provider goes whole, with no key but its own, and its written secrets are not shown", async (context) => {
   needsBubblewrap(context);
   const project = createProject(SUITE);
