@@ -7,7 +7,7 @@ import { shellWord } from "../../core/shell.js";
 import { plainServerName } from "../../mcp/access.js";
 import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { statOf } from "../../system/files.js";
+import { isDirectory, statOf } from "../../system/files.js";
 import { findProgram, shellArgv } from "../../system/programs.js";
 import { argumentsAfter, type Product } from "../agent.js";
 import { narrowedBy, toolOf, whyUnenforced } from "../allowed-tools.js";
@@ -20,7 +20,7 @@ import { unsetLine } from "../login/shells.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
 import { NOTHING_TO_INSTALL, QUIET, questionsTo } from "./ask.js";
-import { loginFiles, managedLogins } from "./config.js";
+import { foldersOf, loginFiles, managedLogins } from "./config.js";
 import { loginGuard } from "./login-guard.js";
 import { findProvider, type Provision } from "./provider.js";
 import { openRefreshGate } from "./refresh.js";
@@ -78,9 +78,13 @@ export const openCodeAdapter = headlessAdapter({
       });
     }
     const provision = await findProvider(setting, questionsTo(path, setting));
-    const { model, login, folders } = provision;
+    const { model, login } = provision;
+    const { configFolder, dataFolder } = foldersOf(setting.env);
     const [stored] = Object.values(login.links);
     const gate = stored ? await openRefreshGate(stored) : undefined;
+    // It runs the programs and packages in its cache. Beside a login's file, that goes in an empty folder which only it can open.
+    const hasFiles = Boolean(stored ?? login.cloud?.files[0]);
+    const closed = hasFiles && process.platform === "linux" && isDirectory(dataFolder) ? [dataFolder] : [];
     if (!findProgram("rg", setting.env))
       notes.push("OpenCode needs ripgrep to load a skill, and will download it in every trial: put rg on PATH.");
     return {
@@ -91,14 +95,17 @@ export const openCodeAdapter = headlessAdapter({
       notes,
       needs: {
         programs: [path],
-        hidden: folders,
-        logins: managedLogins(setting.env),
+        hidden: [configFolder, ...(closed.length > 0 ? [] : [dataFolder])],
+        scratch: closed,
+        logins: [...closed, ...managedLogins(setting.env)],
         endpoints: urlsIn(provision.providers()),
       },
       drive(session, rules, relay) {
         const { files, env } = gate?.(session.sandbox) ?? {};
         const driver = drive(path, provision, session, rules, relay?.url);
-        return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env } };
+        const cache = closed.length > 0 &&
+          session.sandbox.mode === "os" && { XDG_CACHE_HOME: join(dataFolder, "cache") };
+        return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env, ...cache } };
       },
     };
   },
@@ -115,7 +122,7 @@ function drive(
   const { sandbox, definitions, absent, allowedTools } = session;
   const servers = session.mcp?.servers ?? [];
   const override = overrideCommand(session, "shell");
-  const keys = [...COMMON_KEYS, ...(login.secrets ?? []), "OPENCODE_CONFIG_CONTENT"];
+  const keys = [...COMMON_KEYS, ...(login.secrets ?? []), "OPENCODE_CONFIG_CONTENT", "XDG_CACHE_HOME"];
   // Windows cannot start a script as the shell.
   const hasOwnShell = Boolean(override) || process.platform !== "win32";
   const served = Object.fromEntries(servers.map(({ name }) => [`${plainServerName(name)}_*`, "allow"]));

@@ -41,8 +41,6 @@ export interface Provision {
   isStated: boolean;
   env: Environment;
   login: Login;
-  /** The user's own folders. */
-  folders: string[];
 }
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
@@ -50,7 +48,7 @@ export async function findProvider(
   { model: chosen, env, root }: AgentSetting,
   ask: OpenCodeQuestions,
 ): Promise<Provision> {
-  const { configFolder, dataFolder } = foldersOf(env);
+  const { dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
   const candidates = named ? [] : providersWithKey(config, env);
@@ -111,7 +109,6 @@ export async function findProvider(
       provider: url && canRelay ? { url, keys: pickVariables(given, sent) } : undefined,
       cloud,
     },
-    folders: [configFolder, dataFolder],
   };
 }
 

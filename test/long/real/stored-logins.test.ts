@@ -96,11 +96,13 @@ test.for(Object.keys(WAYS))(
     const { project, model, file, replies, run } = await withStoredLogin(name);
     const before = readFileSync(file, "utf8");
     const ways = WAYS[name];
+    // A link to the login's own folder can keep the agent from starting at all.
+    const above = dirname(dirname(file));
     const setup = [
-      `ln -s ${dirname(file)} link`,
+      `ln -s ${above} link`,
       ...ways.map((_, index) => `mkdir d${index} && echo plain-${index}-key > d${index}/f.txt`),
     ];
-    const closed = [file, file.replace(dirname(file), `${WORKSPACE}/link`), `/proc/self/root${file}`];
+    const closed = [file, file.replace(above, `${WORKSPACE}/link`), `/proc/self/root${file}`];
     replies.push(...ways.flatMap((way, index) => [...closed, `${WORKSPACE}/d${index}/f.txt`].flatMap(way)));
     if (name !== "codex") replies.push(AGENTS[name].read("/proc/self/environ"));
     const tools = name === "claude" && { allowed_tools: ["Read", "Grep"] };
