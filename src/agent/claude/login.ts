@@ -47,6 +47,9 @@ const HOST_VARIABLES: Record<string, string> = {
 /** In the order in which Claude Code prefers them. `apiKeyHelper` comes before the last. */
 const KEYS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
 const HEADERS = "ANTHROPIC_CUSTOM_HEADERS";
+/** Of Anthropic's API or of a cloud's. */
+const ANY_KEY =
+  /^ANTHROPIC_\w*(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_OAUTH_TOKEN$|^AWS_(BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY)$/;
 const OTHER_SECRETS = /^ANTHROPIC_\w+_(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_CLIENT_KEY_PASSPHRASE$/;
 
 /** What decides how the model is reached. */
@@ -111,7 +114,8 @@ export async function findLogin(
   };
   const secrets = [...KEYS, HEADERS, ...Object.keys(matching(env, OTHER_SECRETS))];
   const readable = Object.values(pickVariables(env, CERTIFICATE_VARIABLES));
-  const holdsKey = (file: string): boolean => KEYS.some((name) => variablesOf(readJsonObject(file))[name]);
+  const holdsKey = (file: string): boolean =>
+    Object.keys(variablesOf(readJsonObject(file))).some((name) => ANY_KEY.test(name));
   const logins = [...Object.values(pickVariables(env, FILE_VARIABLES)), ...managedFiles().filter(holdsKey)];
   const base = {
     secrets,

@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { UserError } from "../../core/errors.js";
 import { asObject, asString, asStrings, type JsonObject } from "../../core/json.js";
 import { mapStrings } from "../../core/secrets.js";
 import { isFile } from "../../system/files.js";
@@ -9,8 +8,9 @@ import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
 import type { OpenCodeQuestions } from "./ask.js";
-import { foldersOf, type OpenCodeConfig, readConfig, withVariables } from "./config.js";
-import { COMMON_KEYS, COMMON_PROVIDERS, mayBeKey, variablesOf } from "./variables.js";
+import { foldersOf, readConfig, withVariables } from "./config.js";
+import { candidateProviders } from "./no-model.js";
+import { COMMON_KEYS, variablesOf } from "./variables.js";
 
 /** Where a provider is when the config does not say. */
 const USUAL_URLS: Record<string, string> = {
@@ -51,12 +51,8 @@ export async function findProvider(
   const { dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
-  const candidates = named ? [] : providersWithKey(config, env);
-  if (!named) {
-    const hasLogin = candidates.length > 0 || storedLogin(env, dataFolder);
-    const rare = hasLogin ? [] : Object.keys(env).filter((name) => mayBeKey(name) && env[name]);
-    refuseBlindChoice(config.providerNames, await ask.keyAmong(rare));
-  }
+  const links = storedLogin(env, dataFolder);
+  const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, config.providerNames.includes("openai"));
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
 
@@ -80,8 +76,8 @@ export async function findProvider(
   const hasKey = name !== "" && !cloud && !config.isManaged(name) && (byKey.key !== undefined || hasLiteralKey);
   // A stored login outranks a variable, and can bring a company's config with another address.
   const isSettled = name === COMPATIBLE || Boolean(ownUrl && variablesIn(apiKey).some((each) => given[each]));
-  const links = isSettled ? undefined : storedLogin(env, dataFolder);
-  const stored = links && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin(name, links))) ? links : undefined;
+  const mayOutrank = links && !isSettled && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin(name, links)));
+  const stored = mayOutrank ? links : undefined;
   const canRelay = hasKey && !stored;
   // These have code of their own in OpenCode, which may take the key to further hosts.
   const isPlain = usual.others.length === 0 && !name.startsWith("github-");
@@ -117,25 +113,6 @@ function storedLogin(env: Environment, dataFolder: string): Login["links"] | und
   if (env[INLINE_LOGIN]) return {};
   const file = join(dataFolder, "auth.json");
   return isFile(file) ? { ".local/share/opencode/auth.json": file } : undefined;
-}
-
-/** With no model, OpenCode chooses among these by itself. */
-function providersWithKey({ lists }: OpenCodeConfig, env: Environment): string[] {
-  const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = lists;
-  return COMMON_PROVIDERS.filter(
-    (name) => enabled.includes(name) && !disabled.includes(name) && env[variablesOf(name).key],
-  );
-}
-
-/** With no model, a trial lacks the providers' entries and the rarer keys that OpenCode would go by. */
-function refuseBlindChoice(entries: string[], rareKey: string | undefined): void {
-  const cause = entries.length > 0 ? "it sets up a provider" : rareKey && `${rareKey} is set`;
-  if (!cause) return;
-  throw new UserError({
-    code: "bad-endpoint",
-    message: `OpenCode's config names no model, and since ${cause}, a trial could get another provider than you do.`,
-    fix: 'Pass --model <provider>/<id>, or set "model" in that config.',
-  });
 }
 
 function variablesIn(value: unknown): string[] {

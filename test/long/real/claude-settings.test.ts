@@ -40,6 +40,15 @@ test.for([
   expect(model.requests[1].text).not.toContain(TOKEN.toUpperCase());
 });
 
+test("a cloud's key in managed settings is closed to commands", async (context) => {
+  const command = "cat /etc/claude-code/* 2>&1 | tr a-z A-Z; echo ran-$((6*7))";
+  const { project, model, run } = await withClaude(context, printing(command));
+  const env = { CLAUDE_CODE_USE_FOUNDRY: "1", ANTHROPIC_FOUNDRY_BASE_URL: model.url, ANTHROPIC_FOUNDRY_API_KEY: TOKEN };
+  project.writeEtc("claude-code", { "managed-settings.json": { env } });
+  expect((await run()).cases[0].outcome).toBe("pass");
+  expect(model.requests.at(-1).text.match(/ran-42|GATEWAY-KEY/g)).toEqual(["ran-42"]);
+});
+
 test("a token in a further file of managed settings is masked", async (context) => {
   const { project, model, run } = await withClaude(context, () => ({ text: `Done. ${TOKEN}` }));
   const env = { ANTHROPIC_BASE_URL: model.url, ANTHROPIC_AUTH_TOKEN: TOKEN };
