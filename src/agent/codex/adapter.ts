@@ -18,6 +18,8 @@ const CODEX: Product = {
   tested: "0.177.3",
 };
 
+const REPLACED =
+  "OPENAI_BASE_URL takes the place of the provider in Codex's config, although plain Codex ignores it. Unset it to use that provider.";
 const BY_SHELL = "Codex has no such tool: it reads, searches and loads skills through its shell";
 
 /** The user's own Codex. Left to itself, it shows its model the names of skills and not their descriptions. */
@@ -57,6 +59,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
       const { config, login, ...provision } = findProvider(env, own);
       const { choices } = own;
       const model = setting.model ?? own.model;
+      const isReplaced = env.OPENAI_BASE_URL && (own.values.model_provider ?? own.values.openai_base_url);
       const connection = { ...forAllSchemes(env), ...dotenv };
       const [stored] = Object.values(login.links);
       const settings = {
@@ -72,7 +75,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
         version,
         model,
         login,
-        notes: [...notes, listing],
+        notes: [...notes, listing, ...(isReplaced ? [REPLACED] : [])],
         needs: {
           programs: [path, process.execPath],
           endpoints: urlsIn(config()),

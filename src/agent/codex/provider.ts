@@ -33,29 +33,13 @@ export interface Provision {
   login: Login;
 }
 
-/**
- * Codex itself has no use for OPENAI_BASE_URL, which may be set for another program. So that does not replace a provider
- * that the config names and has a login for. Throws a `UserError` where the provider cannot be carried whole.
- */
-export function findProvider(env: Environment, config: CodexConfig): Provision {
-  if (!env.OPENAI_BASE_URL) return provisionOf(env, config);
-  const { model_provider: name = "openai", openai_base_url, model_providers } = config.values;
-  const isDefined = [...LOCAL_PROVIDERS, ...BEDROCK, ...Object.keys(asObject(model_providers))].includes(String(name));
-  const own = (openai_base_url || isDefined) && provisionOf(env, config);
-  return own && own.login.isFound !== false ? own : provisionOf(env, config, providerAt(env));
-}
-
-/** `table` is a provider in place of the one that the config names. */
-function provisionOf(
-  env: Environment,
-  { values: own, account, isManaged }: CodexConfig,
-  table?: JsonObject,
-): Provision {
+/** Throws a `UserError` where the provider cannot be carried whole. */
+export function findProvider(env: Environment, { values: own, account, isManaged }: CodexConfig): Provision {
   const noKeys = Object.fromEntries([...KEYS, ACCESS_TOKEN].map((key) => [key, undefined]));
   const name = asString(own.model_provider) ?? "openai";
-  const stated = table ?? asObject(own.model_providers)[name];
+  const stated = env.OPENAI_BASE_URL ? providerAt(env) : asObject(own.model_providers)[name];
 
-  if (BEDROCK.includes(name) && !table) {
+  if (BEDROCK.includes(name) && !env.OPENAI_BASE_URL) {
     const config = { model_provider: name, ...(stated !== undefined && { model_providers: { [name]: stated } }) };
     const login = { isFound: null, billing: "your AWS account", links: {}, cloud: awsLogin(stated, env) };
     return { config: () => config, env: noKeys, login };
@@ -116,7 +100,7 @@ function provisionOf(
   };
 }
 
-/** In Codex's own order. It has no use for OPENAI_API_KEY, which we take only where it would have no login at all, and the key is for no other host. */
+/** In Codex's own order. It has no use for OPENAI_API_KEY, which we take only where it would have no login at all. */
 function openAiLogin(
   env: Environment,
   config: JsonObject,
@@ -131,9 +115,7 @@ function openAiLogin(
       fix: `Set CODEX_API_KEY, or set cli_auth_credentials_store = "file" in ${configFile(env)} and run "codex login".`,
     });
   }
-  const login = own.isFound
-    ? { ...own, isReadOnly: true }
-    : findLogin("Codex", env, env.OPENAI_BASE_URL ? [] : KEYS, {});
+  const login = own.isFound ? { ...own, isReadOnly: true } : findLogin("Codex", env, KEYS, {});
   if (login.key === ACCESS_TOKEN) return { login, keys: {}, token: pickVariables(env, [ACCESS_TOKEN]) };
   return { login, keys: pickVariables({ CODEX_API_KEY: login.key && env[login.key] }, KEYS) };
 }

@@ -27,7 +27,7 @@ async function runWith(name: string, arrange: (project: Project) => void, contex
   const { headers, path, body, text } = model.requests.at(-1);
   expect(text.match(/ran-42|DUMMY-KEY/g)).toEqual(["ran-42"]);
   const key = (headers.authorization ?? headers["x-goog-api-key"] ?? headers["x-api-key"])?.replace("Bearer ", "");
-  return { host: headers.host, key, path, headers, body, isRelayed: text.includes("RELAYED-") };
+  return { host: headers.host, key, path, headers, body, stdout, isRelayed: text.includes("RELAYED-") };
 }
 
 const inHome = (project: Project, files: object) =>
@@ -47,13 +47,6 @@ const AT_CORP = { host: "corp.example.com", key: "corp-dummy-key" };
 const AT_OPENAI = { host: "api.openai.com", key: "stored-dummy-key" };
 
 const CODEX = {
-  "a provider, and OPENAI_BASE_URL for another program": [
-    (project) => {
-      inHome(project, { ".codex/config.toml": table('env_key = "CORP_KEY"') });
-      Object.assign(project.env, OTHER, { CORP_KEY: AT_CORP.key });
-    },
-    AT_CORP,
-  ],
   "an address in the machine's config": [
     (project) => {
       project.writeEtc("codex", { "config.toml": `model = "m"\nopenai_base_url = "${CORP}"` });
@@ -274,9 +267,16 @@ test.for(
   expect(await runWith(name, arrange, context)).toMatchObject(expected);
 });
 
-test("the key that goes to OPENAI_BASE_URL is OPENAI_API_KEY, and not Codex's own", async (context) => {
-  const arrange = ({ env }) => Object.assign(env, OTHER, { CODEX_API_KEY: "openai-dummy-key" });
-  expect(await runWith("codex", arrange, context)).toMatchObject({ host: "other.example.com", key: "other-dummy-key" });
+test("OPENAI_BASE_URL gets OPENAI_API_KEY and none of Codex's own keys, and the run says which provider it replaces", async (context) => {
+  const arrange = (project) => {
+    inHome(project, { ".codex/config.toml": table('env_key = "CORP_KEY"') });
+    Object.assign(project.env, OTHER, { CODEX_API_KEY: "openai-dummy-key", CORP_KEY: AT_CORP.key });
+  };
+  expect(await runWith("codex", arrange, context)).toMatchObject({
+    host: "other.example.com",
+    key: "other-dummy-key",
+    stdout: expect.stringContaining("takes the place of the provider in Codex's config"),
+  });
 });
 
 test("OpenCode with a rarer provider's key and no model is refused, since a trial would go to its free model", async () => {
