@@ -78,7 +78,7 @@ export function refuseConfig(file: string, problem: string): never {
   throw new UserError({
     code: "bad-endpoint",
     message: `Codex was not started, since its key could go to the wrong host: ${file} ${problem}.`,
-    fix: "Correct that file.",
+    fix: "Correct that file, or set OPENAI_BASE_URL and OPENAI_API_KEY to the provider's address and key.",
   });
 }
 
