@@ -18,6 +18,13 @@ export interface KeySource {
   forget?(): void;
 }
 
+export interface KeyForm {
+  /** How its placeholder must start, where the agent goes by the look of a key. */
+  prefix?: string;
+  /** The one parameter of an address that may take it. Anywhere else in an address, the provider could be made to echo it. */
+  parameter?: string;
+}
+
 /** Where a request goes, by its path. Undefined for a path that is not to be passed on. */
 export type HostFinder = (path: string) => Promise<URL | undefined>;
 
@@ -34,7 +41,7 @@ export class Relay {
   readonly url: string;
   readonly #provider: URL;
   readonly #env: Environment;
-  readonly #keys = new Map<string, { name: string; source: KeySource }>();
+  readonly #keys = new Map<string, { name: string; source: KeySource; parameter?: string }>();
   readonly #hostFor: HostFinder;
   /** By origin. */
   readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
@@ -68,9 +75,9 @@ export class Relay {
   }
 
   /** What to give an agent in place of a key. `name` is shown where a provider's error quotes the key. */
-  placeholderFor(name: string, key: string | KeySource, prefix = ""): string {
+  placeholderFor(name: string, key: string | KeySource, { prefix = "", parameter }: KeyForm = {}): string {
     const placeholder = `${prefix}relayed-${randomBytes(16).toString("hex")}`;
-    this.#keys.set(placeholder, { name, source: typeof key === "string" ? { read: async () => key } : key });
+    this.#keys.set(placeholder, { name, parameter, source: typeof key === "string" ? { read: async () => key } : key });
     return placeholder;
   }
 
@@ -84,12 +91,13 @@ export class Relay {
     if (used.length === 0) return refuse(response, 401, "the request has no key of this run");
     const host = await this.#hostFor(path);
     if (!host) return refuse(response, 404, `skilltrial does not send your key to ${path}`);
-    const keys = new Map<string, string>();
-    for (const [placeholder, { name, source }] of used) {
+    const keys = new Map<string, { name: string; placeholder: string }>();
+    for (const [placeholder, { name, source, parameter }] of used) {
       const key = await source.read().catch((error: unknown) => refuse(response, 401, messageOf(error)));
       if (key === undefined) return;
-      if (isRealKey(key)) keys.set(key, name);
-      path = path.replaceAll(placeholder, () => key);
+      if (isRealKey(key)) keys.set(key, { name, placeholder });
+      for (const mark of parameter ? ["?", "&"] : [])
+        path = path.replace(`${mark}${parameter}=${placeholder}`, () => `${mark}${parameter}=${key}`);
       for (const [header, value] of Object.entries(headers)) headers[header] = value.replaceAll(placeholder, () => key);
     }
     const { auth } = urlToHttpOptions(this.#provider);
@@ -107,11 +115,15 @@ export class Relay {
       body: body.length > 0 ? body : undefined,
       signal: closed.signal,
     });
-    response.writeHead(answer.statusCode, forwarded(answer.headers)).flushHeaders();
+    const answered = forwarded(answer.headers);
+    // A redirect repeats the address, and some headers are sent back. A user's own header may be a content type.
+    for (const [header, value] of Object.entries(answered).filter(([name]) => !name.startsWith("content-")))
+      answered[header] = [...keys].reduce((text, [key, { placeholder }]) => text.replaceAll(key, placeholder), value);
+    response.writeHead(answer.statusCode, answered).flushHeaders();
     if (answer.statusCode < 400) return pipeline(answer.body, response);
     if (answer.statusCode === 401) for (const [, { source }] of used) source.forget?.();
     let text = await answer.body.text();
-    for (const [key, name] of keys) text = text.replaceAll(key, `‹${name}›`);
+    for (const [key, { name }] of keys) text = text.replaceAll(key, `‹${name}›`);
     response.end(text);
   }
 }

@@ -83,3 +83,21 @@ test("the relay forwards only a request with a placeholder, and takes the key ou
   expect(requests).toMatchObject([{ headers: { key: "Bearer real-key-1" }, body: "hi" }]);
   expect(await answer.json()).toEqual({ message: "‹MY_KEY› is refused" });
 });
+
+test("a provider that echoes a request's address or headers does not hand the key back", async () => {
+  const paths: string[] = [];
+  const { url } = await serve((request, response) => {
+    paths.push(request.url);
+    response.writeHead(307, { location: request.url, "x-request-id": request.headers["x-request-id"] }).end();
+  });
+  const relay = await Relay.open(new URL(url), {});
+  const inHeader = relay.placeholderFor("MY_KEY", "real-key-1");
+  const inQuery = relay.placeholderFor("QUERY_KEY", "real-key-2", { parameter: "key" });
+  const { headers } = await fetch(`${relay.url}/${inHeader}/${inQuery}?next=${inQuery}&key=${inQuery}`, {
+    headers: { "x-request-id": inHeader },
+    redirect: "manual",
+  });
+  const unswapped = `/${inHeader}/${inQuery}?next=${inQuery}`;
+  expect(paths).toEqual([`${unswapped}&key=real-key-2`]);
+  expect([headers.get("location"), headers.get("x-request-id")]).toEqual([`${unswapped}&key=${inQuery}`, inHeader]);
+});

@@ -80,8 +80,11 @@ export function findProvider(env: Environment, { values: own, account, isManaged
     ...Object.fromEntries(query.map(({ variable, value }) => [variable, value])),
     ...(auth ? { [TOKEN_VARIABLE]: tokenCommand(name, asObject(auth), env) } : {}),
   };
+  const forms = Object.fromEntries(query.map(({ variable, parameter }) => [variable, { parameter }]));
   // A request that is signed for its host cannot be relayed.
-  const way = provider.aws ? { cloud: awsLogin(provider, env) } : { provider: isManaged ? undefined : { url, keys } };
+  const way = provider.aws
+    ? { cloud: awsLogin(provider, env) }
+    : { provider: isManaged ? undefined : { url, keys, forms } };
   // Codex knows Azure by its address or by this name.
   const kind = /\.azure|\.windows\.net/.test(url) && { name: "azure" };
   const behind = (relay: Route): JsonObject => {

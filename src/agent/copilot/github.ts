@@ -41,7 +41,7 @@ export function gitHubProvider(variable: string, env: Environment): Provider {
   return {
     url,
     keys: { [variable]: token },
-    keyPrefix: KIND.exec(token)?.[0],
+    forms: { [variable]: { prefix: KIND.exec(token)?.[0] } },
     async hostFor(path) {
       if (OF_ACCOUNT.test(path)) return new URL(url);
       if (!OF_MODELS.test(path)) return undefined;

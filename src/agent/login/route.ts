@@ -1,5 +1,5 @@
 import { UserError } from "../../core/errors.js";
-import { type HostFinder, type KeySource, Relay } from "../../model/relay.js";
+import { type HostFinder, type KeyForm, type KeySource, Relay } from "../../model/relay.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Environment } from "../../system/process.js";
 import { directToLoopback } from "../../system/proxy.js";
@@ -13,8 +13,8 @@ export interface Provider {
   usesBasicAuth?: boolean;
   /** By variable. One whose name ends in `HEADERS` holds `Name: value`s, between line breaks or commas. */
   keys: Record<string, string | KeySource>;
-  /** How a placeholder must start, where the agent goes by the look of a key. */
-  keyPrefix?: string;
+  /** By variable, for the keys that need one. */
+  forms?: Record<string, KeyForm>;
   /** Set where only some paths are passed on, or not all to that address. */
   hostFor?: HostFinder;
 }
@@ -47,7 +47,7 @@ export async function routeTo(provider: Provider | undefined, env: Environment):
     name,
     typeof key === "string" && name.endsWith("HEADERS")
       ? key.replace(HEADER_VALUE, (value) => relay.placeholderFor(name, value.trim()))
-      : relay.placeholderFor(name, key, provider.keyPrefix),
+      : relay.placeholderFor(name, key, provider.forms?.[name]),
   ]);
   return {
     url: relay.url,
