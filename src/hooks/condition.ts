@@ -11,11 +11,15 @@ const REDIRECTIONS = /(?:\s+\d?(?:>>?|<)\s*[^\s'"]+)+$/;
 const HIDES_COMMANDS = /[$`]|<<|\b(timeout|nice|stdbuf|xargs|env|sudo|command|exec|case|do)\s/;
 const QUOTED_WORD = /(["'])([\w./-]+)\1/g;
 
+/** Claude Code still takes a tool's former name. */
+export function currentName<T>(tool: T): T | "Agent" {
+  return tool === "Task" ? "Agent" : tool;
+}
+
 /** Undefined where only Claude Code itself could tell. */
 export function meetsCondition(condition: string, payload: JsonObject): boolean | undefined {
   const [, tool, pattern] = /^([^(]+)(?:\((.*)\))?$/s.exec(condition) ?? [];
-  const isSubagent = [tool, payload.tool_name].every((name) => name === "Task" || name === "Agent");
-  if (tool !== payload.tool_name && !isSubagent) return false;
+  if (currentName(tool) !== currentName(payload.tool_name)) return false;
   if (pattern === undefined || pattern === "*") return true;
   const input = asObject(payload.tool_input);
   const [command, path] = [asString(input.command), asString(input.file_path)];

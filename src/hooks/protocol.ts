@@ -5,7 +5,7 @@ import { compilePattern, findMatch } from "../core/pattern.js";
 import { shellWord } from "../core/shell.js";
 import { quote } from "../core/text.js";
 import { claudeEvent } from "./claude-events.js";
-import { meetsCondition } from "./condition.js";
+import { currentName, meetsCondition } from "./condition.js";
 
 export type HookProtocol = "claude" | "cursor";
 
@@ -141,8 +141,7 @@ function matches(protocol: HookProtocol, { event, matcher }: HookHandler, payloa
   const list = event === "FileChanged" || event === "StopFailure" ? /^[\w|]+$/ : /^[\w\s,|-]+$/;
   const isList = protocol === "claude" && list.test(matcher);
   if (!isList) return findMatch(compilePattern(matcher), subject) !== null;
-  const current = (name: string): string => (name === "Task" ? "Agent" : name);
-  return matcher.split(/[|,]/).some((name) => current(name.trim()) === current(subject));
+  return matcher.split(/[|,]/).some((name) => currentName(name.trim()) === currentName(subject));
 }
 
 function subjectOf(event: string, payload: JsonObject): string | undefined {

@@ -109,7 +109,7 @@ export const claudeAdapter: Adapter = {
         seesImages: true,
         scriptedTools: "all",
       },
-      loginFiles: [settingsAsLogin(settings, env), ...(login.files ?? [])],
+      loginFiles: [settingsAsLogin(settings), ...(login.files ?? [])],
       isLoggedIn: async () => login.key !== undefined || isLoggedIn(login.env),
       whyNot: ({ protocol }) =>
         protocol === "cursor" ? "Claude Code does not run hooks that are written for Cursor" : undefined,

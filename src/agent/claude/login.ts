@@ -3,6 +3,7 @@ import { UserError } from "../../core/errors.js";
 import { asString, type JsonObject } from "../../core/json.js";
 import { withoutCredentials } from "../../core/network.js";
 import { secretsInData } from "../../core/secret-parts.js";
+import { HEADERS } from "../../model/endpoint.js";
 import { CERTIFICATE_VARIABLES } from "../../sandbox/environment.js";
 import type { Needs } from "../../sandbox/policy.js";
 import { entriesOf, isFile } from "../../system/files.js";
@@ -23,7 +24,7 @@ import {
   type PrintedVariables,
 } from "./helpers.js";
 import { managedFiles } from "./managed.js";
-import { type ClaudeSettings, configFolder, isOn, matching, readState, variablesOf } from "./settings.js";
+import { type ClaudeSettings, configFolder, isOn, matching, variablesOf } from "./settings.js";
 import { refuseGatewayPolicy, refuseUncarried, refuseUnknownProvider } from "./uncarried.js";
 
 const CREDENTIALS = ".credentials.json";
@@ -46,7 +47,6 @@ const HOST_VARIABLES: Record<string, string> = {
 };
 /** In the order in which Claude Code prefers them. `apiKeyHelper` comes before the last. */
 const KEYS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"];
-const HEADERS = "ANTHROPIC_CUSTOM_HEADERS";
 /** Of Anthropic's API or of a cloud's. */
 const ANY_KEY =
   /^ANTHROPIC_\w*(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_OAUTH_TOKEN$|^AWS_(BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY)$/;
@@ -234,8 +234,8 @@ export function loginFiles(env: Environment): LoginFile[] {
 }
 
 /** The secrets of every layer, whether it counts or not. */
-export function settingsAsLogin({ files, managed }: ClaudeSettings, env: Environment): LoginFile {
-  const secrets = [readState(env), ...[...files, ...managedFiles()].map(readJsonObject), managed].flatMap(secretsIn);
+export function settingsAsLogin({ all }: ClaudeSettings): LoginFile {
+  const secrets = [...all, ...managedFiles().map(readJsonObject)].flatMap(secretsIn);
   return { secrets: () => secrets };
 }
 

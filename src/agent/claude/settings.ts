@@ -24,8 +24,8 @@ export interface ClaudeSettings {
   isEffortOfUser: boolean;
   /** Says what a repository that is not trusted would have changed. */
   notes: string[];
-  /** The user's and the repository's, whether they count or not. */
-  files: string[];
+  /** Every layer, whether it counts or not. */
+  all: JsonObject[];
 }
 
 export function configFolder(env: Environment): string {
@@ -44,7 +44,8 @@ export function readSettings(shell: Environment, root: string, managed: JsonObje
     (folder) => asObject(asObject(state.projects)[folder]).hasTrustDialogAccepted === true,
   );
   const own = readJsonObject(user);
-  const layers = [{ env: state.env }, own, ...(isTrusted ? ofProject.map(readJsonObject) : []), managed];
+  const theirs = new Map(ofProject.map((file) => [file, readJsonObject(file)]));
+  const layers = [{ env: state.env }, own, ...(isTrusted ? theirs.values() : []), managed];
   const env: Environment = Object.assign({ ...shell }, ...layers.map(variablesOf));
   const byModel = Object.assign({}, ...layers.map((layer) => asObject(asObject(layer).modelSettings)));
   return {
@@ -52,8 +53,8 @@ export function readSettings(shell: Environment, root: string, managed: JsonObje
     env,
     managed,
     isEffortOfUser: layers.findLast((layer) => "effortLevel" in layer) === own,
-    notes: isTrusted ? [] : ofProject.flatMap((file) => passOver(file, env) ?? []),
-    files: [user, ...ofProject],
+    notes: isTrusted ? [] : [...theirs].flatMap(([file, settings]) => passOver(file, settings, env) ?? []),
+    all: [state, own, ...theirs.values(), managed],
   };
 }
 
@@ -78,8 +79,7 @@ export function matching(env: Environment, names: RegExp): Record<string, string
 }
 
 /** Gives a note if an untrusted file names an account or a model. Throws a `UserError` if the user's key would go astray without it. */
-function passOver(file: string, env: Environment): string | undefined {
-  const settings = readJsonObject(file);
+function passOver(file: string, settings: JsonObject, env: Environment): string | undefined {
   const names = Object.keys({ ...settings, ...variablesOf(settings) });
   const says = (name: string): string =>
     `${file} sets ${name}, and you have not told Claude Code to trust this repository`;

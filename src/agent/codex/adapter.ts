@@ -60,7 +60,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
       const { choices } = own;
       const model = setting.model ?? own.model;
       const isReplaced = env.OPENAI_BASE_URL && (own.values.model_provider ?? own.values.openai_base_url);
-      const connection = { ...forAllSchemes(env), ...dotenv };
+      const proxies = forAllSchemes(env);
       const [stored] = Object.values(login.links);
       const settings = {
         env: { ...provision.env, ...NO_REFRESH },
@@ -82,8 +82,8 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
           logins: own.logins,
           ...(stored ? accessTo(stored) : { hidden: [codexFolder(env)] }),
         },
-        keeper: stored ? keeperOf(stored, path, setting, { ...provision.env, ...forAllSchemes(env) }) : undefined,
-        connection,
+        keeper: stored ? keeperOf(stored, path, setting, { ...provision.env, ...proxies }) : undefined,
+        connection: { ...proxies, ...dotenv },
         choices,
         drive: (session, rules, relay) =>
           drive({ ...settings, config: { ...config(relay), ...choices, ...(model && { model }) } }, session, rules),

@@ -42,7 +42,8 @@ export function configFile(env: Environment): string {
 /** Of a repository that the user trusts in Codex, the model and its settings count too. Throws a `UserError`. */
 export function readConfig(env: Environment, root: string): CodexConfig {
   const files = configFiles(env);
-  const [system = {}, user = {}, managed = {}] = files.map((file) => readLayer(file, env));
+  const layers = files.map((file) => readLayer(file, env));
+  const [system = {}, user = {}, managed = {}] = layers;
   const usual = deepMerge(system, user);
   const isTrusted = [root, mainCheckoutOf(root)].some(
     (folder) => asObject(asObject(usual.projects)[folder]).trust_level === "trusted",
@@ -56,7 +57,7 @@ export function readConfig(env: Environment, root: string): CodexConfig {
     model: asString(withProject.model) ?? null,
     choices: keysLike(MODEL_SETTINGS, withProject),
     isManaged: HOST_SETTINGS.some((key) => key in managed),
-    logins: files.filter((file) => file !== configFile(env) && secretsOf(readLayer(file, env)).length > 0),
+    logins: files.filter((file, at) => file !== configFile(env) && secretsOf(layers[at] ?? {}).length > 0),
   };
 }
 

@@ -36,7 +36,8 @@ export function readSettings(env: Environment, root: string): JsonObject {
 
 /** Those that say how the model works and is billed. A trial can read them, so a host or a header among them throws a `UserError`. */
 export function choicesOf(settings: JsonObject): JsonObject {
-  const [{ modelConfigs }, vertexAi] = [settings, settingAt(settings, "billing.vertexAi")];
+  const { modelConfigs } = settings;
+  const vertexAi = settingAt(settings, "billing.vertexAi");
   if (/"(baseUrl|headers)":/.test(JSON.stringify(modelConfigs ?? {}))) {
     throw new UserError({
       code: "bad-endpoint",
