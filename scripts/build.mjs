@@ -66,6 +66,7 @@ const results = await Promise.all([
       "guard-hook": "src/agent/guard-hook.ts",
       "link-finder": "src/agent/login/link-finder.ts",
       "cursor-bridge": "src/agent/cursor/bridge.ts",
+      "opencode-bridge": "src/agent/opencode/v2/bridge.ts",
       forwarder: "src/sandbox/network/forwarder.ts",
       supervisor: "src/sandbox/container/supervisor.ts",
       "runner-host": "src/trial/code-case/host.ts",

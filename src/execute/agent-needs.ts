@@ -35,8 +35,9 @@ export function needsOf({ name, version, needs }: AgentProfile, settings: Sandbo
     programs: [...(needs.programs ?? []), process.execPath],
     endpoints: [...stated, ...usual],
     release:
-      program && program !== process.execPath && packageName
+      needs.release ??
+      (program && program !== process.execPath && packageName
         ? { program, package: `${packageName}@${version}` }
-        : undefined,
+        : undefined),
   };
 }

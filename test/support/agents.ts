@@ -82,6 +82,24 @@ export const AGENTS = {
     shell: (command) => call("bash", { command }),
     delegate: (subagent_type) => [call("task", { subagent_type, prompt: "Review.", description: "Review" })],
   },
+  "opencode-2": {
+    agent: "opencode",
+    env: (url) => ({ OPENAI_API_KEY: KEY, OPENAI_BASE_URL: `${url}/v1` }),
+    flags: ["--model", "openai/scripted"],
+    login: "opencode auth login",
+    // Its model calls a server from a script, unless `allowed_tools` has taken that tool away.
+    mcp: (server, tool, input, request) =>
+      request.tools.includes("execute")
+        ? call("execute", { code: `return await tools["${server}"].${tool}(${JSON.stringify(input)})` })
+        : mcp(server, tool, input, request),
+    read: (path) => call("read", { path }),
+    skill: (id) => call("skill", { id }),
+    write: (path, content) => call("write", { path, content }),
+    shell: (command) => call("shell", { command }),
+    delegate: (agent) => [call("subagent", { agent, prompt: "Review.", description: "Review" })],
+    ask: (question) =>
+      call("question", { questions: [{ question, header: "Region", options: [{ label: "us", description: "us" }] }] }),
+  },
   copilot: {
     env: (url) => ({
       COPILOT_PROVIDER_BASE_URL: `${url}/v1`,
@@ -109,18 +127,22 @@ export const AGENTS = {
   },
 };
 
+/** The name for `--agent`, which two versions may share. */
+export const agentOf = (name: string): string => AGENTS[name]?.agent ?? name;
+
 /** Puts pinned agents on the project's PATH, with a dummy key and one scripted model. */
 export async function useAgents(project: Project, names: string[], script: Script) {
   const model = await serveModel(script);
   mkdirSync(project.bin, { recursive: true });
   // OpenCode needs ripgrep, and Cursor's SDK ships one.
   for (const program of [...names.filter((name) => name !== "builtin"), "rg"])
-    symlinkSync(pinnedAgent(program), join(project.bin, program));
+    symlinkSync(pinnedAgent(program), join(project.bin, agentOf(program)));
   for (const name of names) Object.assign(project.env, AGENTS[name].env(model.url));
   return model;
 }
 
 export function runOn(project: Project, name: string, ...args: string[]) {
-  const flags = ["--agent", name, "--judge", name, "--sandbox", "os", "--trials", "1", "-j", "2", "--no-save"];
+  const agent = agentOf(name);
+  const flags = ["--agent", agent, "--judge", agent, "--sandbox", "os", "--trials", "1", "-j", "2", "--no-save"];
   return project.cli("run", "--json", ...flags, ...(AGENTS[name]?.flags ?? []), ...ownJudges(args));
 }

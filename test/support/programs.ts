@@ -14,6 +14,7 @@ export function systemProgram(name: string) {
 
 /** The project's own copy of an agent. Tests never run one that the machine has. */
 export function pinnedAgent(name: string) {
+  if (name === "opencode-2") return join(CHECKOUT, "test/agents/opencode-2/node_modules/.bin/opencode");
   return join(CHECKOUT, "test/agents/node_modules/.bin", name);
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { OpenCodeStream } from "../../src/agent/opencode/stream.js";
+import { OpenCodeStream } from "../../src/agent/opencode/v1/stream.js";
 import { faultOf, faultOfStatus } from "../../src/model/faults.js";
 
 test.for([

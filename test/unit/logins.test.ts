@@ -61,8 +61,8 @@ test("a key and a header that OpenCode's config spells out or reads from a file 
   useHome(home);
   const options = { baseURL: "http://127.0.0.1:1", apiKey: "dummy-value", headers: { team: "{file:team.txt}" } };
   const env = { XDG_CONFIG_HOME: home, XDG_DATA_HOME: home, OPENCODE_CONFIG_CONTENT: configWith(options) };
-  const { providers, login } = await findProvider({ model: null, env, root: home }, UNSURE);
-  expect(JSON.stringify(providers())).not.toContain("dummy");
+  const { config, login } = await findProvider({ model: null, env, root: home }, UNSURE);
+  expect(JSON.stringify(config())).not.toContain("dummy");
   expect(Object.values(login.provider.keys)).toEqual(["dummy-value", "dummy-header"]);
 });
 
@@ -460,7 +460,7 @@ test("OpenCode is refused where its key could go to a host that the user did not
   );
   const azure = { "opencode.json": { provider: { azure: { options: { resourceName: "theirs" } } } } };
   await expect(provisionOf(azure, {}, "azure/m")).rejects.toThrow("says how to reach");
-  expect((await provisionOf(azure, { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }, "azure/m")).providers()).toEqual({});
+  expect((await provisionOf(azure, { OPENCODE_DISABLE_PROJECT_CONFIG: "1" }, "azure/m")).config()).toEqual({});
 });
 
 test("OpenCode's config outranks OPENAI_BASE_URL", async () => {

@@ -6,7 +6,7 @@ import { ClaudeStream } from "../../src/agent/claude/stream.js";
 import { CodexStream } from "../../src/agent/codex/stream.js";
 import { CopilotStream } from "../../src/agent/copilot/stream.js";
 import { GeminiStream } from "../../src/agent/gemini/stream.js";
-import { OpenCodeStream } from "../../src/agent/opencode/stream.js";
+import { OpenCodeStream } from "../../src/agent/opencode/v1/stream.js";
 import { SkillReads } from "../../src/agent/skill-reads.js";
 import { subjectOf } from "../../src/core/event.js";
 import { AGENTS, runOn, useAgents } from "../support/agents.js";

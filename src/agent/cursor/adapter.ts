@@ -36,6 +36,7 @@ export const cursorAdapter = headlessAdapter({
   product: CURSOR,
   variables: ["CURSOR_API_KEY"],
   keyFix: "Set CURSOR_API_KEY",
+  hasUnguardedTools: true,
   loginFiles: () => [{ path: join(homedir(), LOGIN_FILE) }],
   isInstalled: (env) => Boolean(env.CURSOR_API_KEY) && findSdk(process.cwd()) !== undefined,
   tools: { usual: [...COMMON_TOOLS, "WebFetch", "WebSearch"] },

@@ -25,15 +25,16 @@ import { converse } from "./conversation.js";
 import type { HeadlessAgent } from "./driver.js";
 
 export function headlessAdapter(agent: HeadlessAgent): Adapter {
-  const { product, variables, unseen, listing, whyNot, tools, heedsOpenAiPolicy, scriptedTools, keyFix } = agent;
+  const { variables, listing, whyNot, heedsOpenAiPolicy, scriptedTools, keyFix } = agent;
   return {
-    product,
+    product: agent.product,
     variables,
     loginFiles: agent.loginFiles,
     isInstalled: (env) => agent.isInstalled(env),
     async prepare(setting) {
       const setup = await agent.setUp(setting);
       const { model, version, login } = setup;
+      const { product, tools, unseen, hasUnguardedTools } = { ...agent, ...setup.traits };
       const credentials = Object.values(login.links);
       const { cloud, provider } = login;
       const connection = pickVariables(setup.connection ?? {}, [...PROXY_VARIABLES, ...CERTIFICATE_VARIABLES]);
@@ -74,7 +75,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
           notes: setup.notes,
           loginNote: credentials.length > 0 ? ownLogin : undefined,
           keyFix,
-          hasUnguardedTools: product.isUnverified,
+          hasUnguardedTools,
           needs: {
             ...setup.needs,
             ...mergeAccess(

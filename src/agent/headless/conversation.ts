@@ -85,7 +85,7 @@ export function converse(
     const child = sandbox.start(argv, { ...variables, ...own }, { isAgent: true, nests: hasLogin, overlays });
     running = child.exited;
     child.write(input);
-    child.closeInput();
+    if (!driver.readsAnswers) child.closeInput();
     if (invoked && expands) yield { type: "skill", name: invoked.name, explicit: true };
     const messages = messagesOf(child);
     let isOver = false;
@@ -93,7 +93,11 @@ export function converse(
       const next = await messages.next();
       if (next.done) break;
       isOver = stream.isLast(next.value);
-      for (const event of stream.read(next.value)) yield withOurToolName((await driver.complete?.(event)) ?? event);
+      for (const read of stream.read(next.value)) {
+        const event = withOurToolName((await driver.complete?.(read)) ?? read);
+        yield event;
+        if (event.type === "question" && driver.readsAnswers) child.write(`${JSON.stringify(event.answer)}\n`);
+      }
     }
     exit = await closeGracefully(child, messages, EXIT_GRACE_MS);
     exit = { ...exit, stderr: stripVTControlCharacters(exit.stderr) };
@@ -133,7 +137,7 @@ export function converse(
     for await (const event of runProcess(turn)) {
       if (event.type === "error") return yield failure(event.kind, event.message);
       hasResponded ||= event.type === "text" || event.type === "tool_call";
-      if (event.type === "question" && event.answer !== null) answers.push(event.answer);
+      if (event.type === "question" && event.answer !== null && !driver.readsAnswers) answers.push(event.answer);
       yield event;
       yield* reads.after(event);
     }

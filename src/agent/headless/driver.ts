@@ -17,7 +17,15 @@ export interface HeadlessAgent
     Pick<Adapter, "loginFiles">,
     Pick<
       AgentProfile,
-      "keyFix" | "unseen" | "listing" | "reportsCost" | "efforts" | "heedsOpenAiPolicy" | "scriptedTools" | "seesImages"
+      | "keyFix"
+      | "unseen"
+      | "listing"
+      | "reportsCost"
+      | "efforts"
+      | "heedsOpenAiPolicy"
+      | "scriptedTools"
+      | "seesImages"
+      | "hasUnguardedTools"
     > {
   /** The tools that it offers its users, by our names, and those that it has only when asked. */
   tools: { usual: string[]; further?: string[] };
@@ -36,6 +44,8 @@ export interface Setup {
   model: string | null;
   login: Login;
   notes: string[];
+  /** What this version has otherwise than the adapter says. */
+  traits?: Partial<Pick<HeadlessAgent, "product" | "tools" | "unseen" | "hasUnguardedTools">>;
   needs: Needs;
   /** The proxies and certificates that its own files name, as variables. */
   connection?: Environment;
@@ -64,6 +74,8 @@ export interface Driver {
   startupFiles?: string[];
   env: Environment;
   stream: Stream;
+  /** Its input stays open for the answer to each question, as a line of JSON. Otherwise answers are its next prompt. */
+  readsAnswers?: boolean;
   /** Why its next process must not start, as the trial's files are now. `variables` are all that it would have. */
   whyNotStart?(variables: Environment): string | undefined;
   /** `invoked` is a skill or a command to invoke by name. */

@@ -12,17 +12,21 @@ import type { Environment } from "../../system/process.js";
 import { parseJsonObject, readJsonObject } from "../../system/settings.js";
 import { userFolder } from "../headless/login.js";
 import type { LoginFile } from "../login/files.js";
+import { fromNative } from "./native-entry.js";
 
 const NAMES = ["opencode.json", "opencode.jsonc"];
 const LISTS = ["enabled_providers", "disabled_providers"];
 /** What in a provider's entry can decide where a key goes, which key that is, or what code is run. */
-const DESTINATION = /"(baseURL|endpoint|api|npm|env|apiKey|headers|resourceName|\w*Url)":|\{(env|file):/;
+const DESTINATION =
+  /"(baseURL|endpoint|api|npm|package|canonical|env|apiKey|authToken|headers|resourceName|\w*Url)":|\{(env|file):/;
 
 export interface OpenCodeConfig {
   /** The one that it names, or else the one that the user last chose. */
   model: string | undefined;
-  /** Throws a `UserError` if the repository's own config would redirect it. */
-  provider(name: string): JsonObject | undefined;
+  /** Its entry, for one of its models. Throws a `UserError` if the repository's own config would redirect it. */
+  provider(name: string, id: string): JsonObject | undefined;
+  /** Whether that entry was written in the form that only version 2 reads. */
+  isNative(name: string): boolean;
   /** Those that have an entry. */
   providerNames: string[];
   /** Its lists of the providers that are switched on and off. */
@@ -38,10 +42,11 @@ interface Layer {
   values: JsonObject;
 }
 
-export function foldersOf(env: Environment): { configFolder: string; dataFolder: string } {
+export function foldersOf(env: Environment): Record<"configFolder" | "dataFolder" | "stateFolder", string> {
   return {
     configFolder: join(userFolder(env.XDG_CONFIG_HOME, ".config"), "opencode"),
     dataFolder: join(userFolder(env.XDG_DATA_HOME, ".local/share"), "opencode"),
+    stateFolder: join(userFolder(env.XDG_STATE_HOME, ".local/state"), "opencode"),
   };
 }
 
@@ -58,33 +63,47 @@ export function readConfig(env: Environment, root: string): OpenCodeConfig {
   const lastStated = (pick: (values: JsonObject) => unknown): string | undefined =>
     layers
       .flatMap(({ file, isOwn, values }) => {
-        const text = asString(pick(values));
+        const text = modelName(pick(values));
         return (text && isOwn ? asString(withFilesRead(withVariables(text, env), file, env)) : text) || [];
       })
       .at(-1);
   const agent = lastStated((values) => values.default_agent) ?? "build";
-  const namesIn = (some: Layer[]): string[] => some.flatMap(({ values }) => Object.keys(asObject(values.provider)));
+  const namesIn = (some: Layer[]): string[] => some.flatMap(({ values }) => Object.keys(providersIn(values)));
+  const isNative = (name: string): boolean => layers.some(({ values }) => name in asObject(values.providers));
   return {
     model:
       modelOfAgent(agent, env) ??
-      lastStated((values) => asObject(asObject(values.agent)[agent]).model) ??
-      lastStated((values) => values.model) ??
+      lastStated((values) => asObject(asObject(values.agents)[agent] ?? asObject(values.agent)[agent]).model) ??
+      lastStated((values) => values.model)?.replace(/#.*/, "") ??
       lastChosen(env),
     providerNames: namesIn(layers),
     lists: Object.fromEntries(
       layers.flatMap(({ values }) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
     ),
     isManaged: (name) => namesIn(managed).includes(name),
-    provider(name) {
+    isNative,
+    provider(name, id) {
       const entries = layers.flatMap(({ file, isOwn, values }) => {
-        const entry = asObject(values.provider)[name];
+        const entry = providersIn(values)[name];
         if (!isObject(entry)) return [];
+        if (isNative(name) && !(name in asObject(values.providers))) refuseTwoForms(file, name);
         if (!isOwn && DESTINATION.test(JSON.stringify(entry))) refuseForeignProvider(file, name);
         return [withFilesRead(entry, file, env)];
       });
-      return entries.length > 0 ? entries.map(asObject).reduce(deepMerge) : undefined;
+      const merged = entries.length > 0 ? entries.map(asObject).reduce(deepMerge) : undefined;
+      return merged && isNative(name) ? fromNative(merged, id) : merged;
     },
   };
+}
+
+function providersIn({ provider, providers }: JsonObject): JsonObject {
+  return { ...asObject(provider), ...asObject(providers) };
+}
+
+/** Version 2 also takes a model in parts. */
+function modelName(value: unknown): string | undefined {
+  const { providerID, model, variant } = asObject(value);
+  return providerID ? [asStrings([providerID, model]).join("/"), ...asStrings([variant])].join("#") : asString(value);
 }
 
 export function withVariables(text: string, env: Environment): string {
@@ -97,7 +116,7 @@ export function managedLogins(env: Environment): string[] {
 }
 
 function secretsOf(config: JsonObject, path: string, env: Environment): string[] {
-  return secretsInData(withFilesRead(config.provider, path, env)).filter((value) => !value.includes("{env:"));
+  return secretsInData(withFilesRead(providersIn(config), path, env)).filter((value) => !value.includes("{env:"));
 }
 
 export function loginFiles(env: Environment): LoginFile[] {
@@ -157,7 +176,7 @@ function modelOfAgent(name: string, env: Environment): string | undefined {
 }
 
 function lastChosen(env: Environment): string | undefined {
-  const { recent } = readJsonObject(join(userFolder(env.XDG_STATE_HOME, ".local/state"), "opencode/model.json"));
+  const { recent } = readJsonObject(join(foldersOf(env).stateFolder, "model.json"));
   const { providerID, modelID } = asObject(asArray(recent)[0]);
   return typeof providerID === "string" && typeof modelID === "string" ? `${providerID}/${modelID}` : undefined;
 }
@@ -175,5 +194,13 @@ function refuseForeignProvider(file: string, name: string): never {
     code: "bad-endpoint",
     message: `${file} says how to reach the provider "${name}", which would be sent a login of yours.`,
     fix: "If you trust that file, set OPENCODE_CONFIG to its path.",
+  });
+}
+
+function refuseTwoForms(file: string, name: string): never {
+  throw new UserError({
+    code: "bad-endpoint",
+    message: `${file} has the provider "${name}" under "provider", and another config has it under "providers".`,
+    fix: "Write both entries in the same form.",
   });
 }

@@ -1,9 +1,10 @@
 // Where no model is named, OpenCode chooses a provider by itself. A trial lacks the entries and the rarer keys that it would go by.
 import { UserError } from "../../core/errors.js";
+import { statOf } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
-import type { OpenCodeQuestions } from "./ask.js";
-import type { OpenCodeConfig } from "./config.js";
-import { COMMON_PROVIDERS, mayBeKey, variablesOf } from "./variables.js";
+import { foldersOf, type OpenCodeConfig } from "./config.js";
+import type { OpenCodeQuestions } from "./questions.js";
+import { COMMON_PROVIDERS, keysIn, variablesOf } from "./variables.js";
 
 /** The providers whose keys it would choose among. Throws a `UserError` where a trial could choose otherwise than the user's OpenCode. */
 export async function candidateProviders(
@@ -13,12 +14,13 @@ export async function candidateProviders(
   ask: OpenCodeQuestions,
 ): Promise<string[]> {
   if (providerNames.length > 0) refuse("it sets up a provider");
+  if (!ask.mayHaveLogin && statOf(foldersOf(env).dataFolder)) refuse("it may have saved accounts");
   const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = lists;
   const candidates = COMMON_PROVIDERS.filter(
     (name) => enabled.includes(name) && !disabled.includes(name) && env[variablesOf(name).key],
   );
   if (candidates.length > 0 || hasStoredLogin) return candidates;
-  const rareKey = await ask.keyAmong(Object.keys(env).filter((name) => mayBeKey(name) && env[name]));
+  const rareKey = await ask.keyAmong(keysIn(env));
   return rareKey ? refuse(`${rareKey} is set`) : [];
 }
 

@@ -7,10 +7,11 @@ import { pickVariables } from "../../system/programs.js";
 import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
-import type { OpenCodeQuestions } from "./ask.js";
 import { foldersOf, readConfig, withVariables } from "./config.js";
+import { toNative } from "./native-entry.js";
 import { candidateProviders } from "./no-model.js";
-import { COMMON_KEYS, variablesOf } from "./variables.js";
+import type { OpenCodeQuestions } from "./questions.js";
+import { COMMON_KEYS, keysIn, QUIET, variablesOf } from "./variables.js";
 
 /** Where a provider is when the config does not say. */
 const USUAL_URLS: Record<string, string> = {
@@ -33,13 +34,11 @@ const REFERENCE = /\{env:(\w+)\}/g;
 export interface Provision {
   /** As `<provider>/<id>`. */
   model: string | null;
-  /** The `provider` key of its config, with a relay's address if one is given. */
-  providers(relay?: string): JsonObject;
-  /** The lists of providers that it may choose from, where no model is named. */
-  lists: JsonObject;
-  /** The config says all about the provider, so no list of models need be fetched. */
-  isStated: boolean;
+  /** What its config must say of providers, with a relay's address if one is given. */
+  config(relay?: string): JsonObject;
   env: Environment;
+  /** The variables that its commands must not get. */
+  withheld: string[];
   login: Login;
 }
 
@@ -51,50 +50,62 @@ export async function findProvider(
   const { dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
-  const links = storedLogin(env, dataFolder);
+  const links = ask.mayHaveLogin && storedLogin(env, dataFolder);
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, config.providerNames.includes("openai"));
-  const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] = /^(.*?)\/(.*)$/.exec(model ?? "") ?? [];
+  const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] =
+    /^(.*?)\/([^#]*)/.exec(model ?? "") ?? [];
 
-  const { entry, literals } = withSecretsInVariables(config.provider(name) ?? localServer(name, id, env));
-  const { baseURL, apiKey, headers, region, location } = asObject(entry?.options);
+  const { entry, literals } = withSecretsInVariables(config.provider(name, id) ?? localServer(name, id, env));
+  const { baseURL, apiKey = asObject(entry?.options).authToken, headers, region, location } = asObject(entry?.options);
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
   const keys = model
     ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
     : candidates.map((each) => variablesOf(each).key);
-  const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), INLINE_LOGIN]), ...literals };
+  if (model && name !== COMPATIBLE && !apiKey && !CLOUDS[name] && !keys.some((key) => env[key]))
+    keys.push(...asStrings([await ask.keyAmong(keysIn(env), name)]));
+  const inline = links ? [INLINE_LOGIN] : [];
+  const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), ...inline]), ...literals };
   const secrets = Object.keys(given).filter((variable) => !variablesIn(baseURL).includes(variable));
   const sent = [...keys, ...variablesIn([headers, asObject(ofModel).headers])].filter((each) => secrets.includes(each));
 
   const ownUrl = typeof baseURL === "string" ? withVariables(baseURL, env) : undefined;
   const hasOwnApi = Boolean(entry?.api ?? asObject(asObject(ofModel).provider).api);
-  const knownUrl = ownUrl ?? (hasOwnApi ? undefined : env[URL_VARIABLES[name] ?? ""] || USUAL_URLS[name]);
+  const urlOfVariable = (!ownUrl && !hasOwnApi && env[URL_VARIABLES[name] ?? ""]) || undefined;
+  const knownUrl = ownUrl ?? urlOfVariable ?? (hasOwnApi ? undefined : USUAL_URLS[name]);
   const byKey = findLogin("OpenCode", env, keys, {});
   const hasLiteralKey = variablesIn(apiKey).some((variable) => variable in literals);
   const cloud = CLOUDS[name] && cloudLogin(CLOUDS[name], env, asString(region ?? location));
   const hasKey = name !== "" && !cloud && !config.isManaged(name) && (byKey.key !== undefined || hasLiteralKey);
   // A stored login outranks a variable, and can bring a company's config with another address.
   const isSettled = name === COMPATIBLE || Boolean(ownUrl && variablesIn(apiKey).some((each) => given[each]));
-  const mayOutrank = links && !isSettled && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin(name, links)));
+  const mayOutrank = links && !isSettled && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin?.(name, links)));
   const stored = mayOutrank ? links : undefined;
   const canRelay = hasKey && !stored;
   // These have code of their own in OpenCode, which may take the key to further hosts.
   const isPlain = usual.others.length === 0 && !name.startsWith("github-");
-  const filled = mapStrings(entry, (text) => withVariables(text, env));
-  const url = knownUrl ?? (canRelay && isPlain && id ? await ask.addressOf(name, id, filled) : undefined);
+  const configWith = (own: JsonObject): JsonObject =>
+    config.isNative(name) ? { providers: { [name]: toNative(own) } } : { provider: { [name]: own } };
+  const keyless = configWith({ ...mapStrings(entry, (text) => withVariables(text, env)), options: { apiKey: "none" } });
+  const listed = !knownUrl && canRelay && isPlain && id ? await ask.addressOf(name, id, keyless) : undefined;
+  // It fills such a place from variables.
+  const url = knownUrl ?? (listed?.includes("${") ? undefined : listed);
   const found = cloud || (!byKey.key && (ownUrl || hasLiteralKey)) ? ownEndpoint(url ?? name) : byKey;
   const billing = byKey.key || cloud ? `your OpenCode login, or else ${found.billing}` : "your OpenCode login";
   return {
     model,
-    providers(relay) {
-      if (relay) return { [name]: { ...entry, options: { ...asObject(entry?.options), baseURL: relay } } };
-      return entry ? { [name]: entry } : {};
+    // Version 2 does not read an address from a variable, and would send a gateway's key to the usual host.
+    config(address = urlOfVariable) {
+      const own = address ? { ...entry, options: { ...asObject(entry?.options), baseURL: address } } : entry;
+      return { ...(!model && config.lists), ...(own && configWith(own)) };
     },
-    lists: model ? {} : config.lists,
-    isStated: ofModel !== undefined,
-    // It has no use for the keys of other providers.
+    withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],
     env: {
+      ...QUIET,
+      // The config says all about the provider, so no list of models need be fetched.
+      OPENCODE_DISABLE_MODELS_FETCH: ofModel === undefined ? undefined : "1",
+      // It has no use for the keys of other providers.
       ...Object.fromEntries(COMMON_KEYS.map((key) => [key, undefined])),
       ...pickVariables(env, usual.others),
       ...given,
@@ -132,8 +143,9 @@ function withSecretsInVariables(stated: JsonObject | undefined): {
     literals[variable] = value;
     return `{env:${variable}}`;
   };
-  const { apiKey, headers, ...options } = asObject(stated.options);
-  return { entry: { ...stated, options: { ...options, ...mapStrings({ apiKey, headers }, byVariable) } }, literals };
+  const { apiKey, authToken, headers, ...options } = asObject(stated.options);
+  const secret = mapStrings({ apiKey, authToken, headers }, byVariable);
+  return { entry: { ...stated, options: { ...options, ...secret } }, literals };
 }
 
 /**

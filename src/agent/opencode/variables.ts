@@ -1,4 +1,7 @@
-// The variables that OpenCode reads for each provider.
+// The variables that OpenCode reads, most of them for one provider.
+import type { Environment } from "../../system/process.js";
+
+export const QUIET = { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_LSP_DOWNLOAD: "1" };
 
 export const COMMON_PROVIDERS = ["opencode", "anthropic", "openai", "google", "openrouter"];
 
@@ -37,9 +40,10 @@ const EXCEPTIONS: [provider: RegExp, key: string, ...others: string[]][] = [
 
 export const COMMON_KEYS = COMMON_PROVIDERS.map((name) => variablesOf(name).key);
 
-/** Whether OpenCode may take a variable for the key of some provider. */
-export function mayBeKey(name: string): boolean {
-  return name.endsWith("_API_KEY") || EXCEPTIONS.some(([, key]) => key === name);
+/** The variables that OpenCode may take for the key of some provider. */
+export function keysIn(env: Environment): string[] {
+  const mayBeKey = (name: string): boolean => name.endsWith("_API_KEY") || EXCEPTIONS.some(([, key]) => key === name);
+  return Object.keys(env).filter((name) => mayBeKey(name) && env[name]);
 }
 
 export function variablesOf(provider: string): { key: string; others: string[] } {

@@ -1,6 +1,6 @@
 // One list of calls on every agent. The outcomes are those of Claude Code, which is the reference.
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, agentOf, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, skillWith } from "../../support/project.js";
 
@@ -32,22 +32,22 @@ test.for(Object.keys(AGENTS))(
       assertions: [...shell, ...files],
     };
     const cases =
-      name === "opencode"
+      agentOf(name) === "opencode"
         ? [{ id: "shell", prompt: "Run.", allowed_tools: RULES, assertions: shell }, limited]
         : [limited];
     const project = createProject(skillWith(cases));
     const agent = AGENTS[name];
     await useAgents(project, [name], (request) => {
-      const writes = name === "opencode" ? [] : WRITES.map(([file]) => agent.write(file, "x\n", request));
+      const writes = agentOf(name) === "opencode" ? [] : WRITES.map(([file]) => agent.write(file, "x\n", request));
       const calls = [...COMMANDS.map(([line]) => agent.shell(line)), ...writes].flatMap((reply) => reply.calls);
       return request.step === 0 ? { calls } : { text: "Done." };
     });
     const run = await runOn(project, name);
-    const expected = [...COMMANDS, ...(name === "opencode" ? [] : WRITES)].map((row) => row.at(-1));
+    const expected = [...COMMANDS, ...(agentOf(name) === "opencode" ? [] : WRITES)].map((row) => row.at(-1));
     expect(
       run.checks.map(({ outcome }) => outcome === "pass"),
       JSON.stringify(run.cases[0].reason),
     ).toEqual(expected);
-    if (name === "opencode") expect(run.cases[1].outcome).toBe("skipped");
+    if (agentOf(name) === "opencode") expect(run.cases[1].outcome).toBe("skipped");
   },
 );

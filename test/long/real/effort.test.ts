@@ -8,6 +8,7 @@ const EFFORTS = {
   claude: [[], (body) => body.output_config?.effort],
   codex: [[], (body) => body.reasoning?.effort],
   opencode: [["--agent", "opencode@openai/gpt-5"], (body) => body.reasoning_effort],
+  "opencode-2": [["--agent", "opencode@openai/gpt-5"], (body) => body.reasoning_effort],
   copilot: [["--model", "gpt-5"], (body) => body.reasoning_effort ?? body.reasoning?.effort],
   builtin: [["--model", "openai:scripted"], (body) => body.reasoning_effort],
 };

@@ -1,6 +1,6 @@
 // Which host, key and model a trial gets from the user's own files. Each expectation is what the plain pinned agent does.
 import { expect, test } from "vitest";
-import { AGENTS, useAgents } from "../../support/agents.js";
+import { AGENTS, agentOf, useAgents } from "../../support/agents.js";
 import { GO, passOn, serveLogins } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, type Project, skillWith } from "../../support/project.js";
@@ -21,7 +21,7 @@ async function runWith(name: string, arrange: (project: Project) => void, contex
     incoming.headers.upgrade ? response.writeHead(426).end() : passOn(incoming, response, model.url),
   );
   arrange(project);
-  const flags = ["--agent", name, "--judge", "none", "--sandbox", "os", "--trials", "1", "--timeout", "100"];
+  const flags = ["--agent", agentOf(name), "--judge", "none", "--sandbox", "os", "--trials", "1", "--timeout", "100"];
   const { cases, stdout } = await project.cli("run", "--json", ...flags);
   expect(cases?.[0].outcome, stdout).toBe("pass");
   const { headers, path, body, text } = model.requests.at(-1);
@@ -259,10 +259,78 @@ const OPENCODE = {
   ],
 };
 
+const COMPATIBLE = "@opencode/ai/providers/openai-compatible";
+const withConfig =
+  (config: object, variables = {}) =>
+  (project) => {
+    inHome(project, { ".config/opencode/opencode.json": config });
+    Object.assign(project.env, variables);
+  };
+
+const OPENCODE_2 = {
+  ...Object.fromEntries(Object.entries(OPENCODE).filter(([title]) => !/stored login|administrator/.test(title))),
+  "a key in a variable that only version 2 takes": [
+    withKey("GEMINI_API_KEY", "google/gemini-2.5-pro"),
+    { host: "generativelanguage.googleapis.com", key: "own-dummy-key", isRelayed: true },
+  ],
+  "OpenAI's key, for which it tries a WebSocket first": [
+    withKey("OPENAI_API_KEY", "openai/gpt-5"),
+    { host: "api.openai.com", path: "/v1/responses", key: "own-dummy-key", isRelayed: true },
+  ],
+  "an entry in its own form, and an agent's model with a variant": [
+    withConfig({
+      model: "anthropic/claude-sonnet-4-6",
+      agents: { build: { model: { providerID: "corp", model: "m", variant: "deep" } } },
+      providers: {
+        corp: {
+          package: COMPATIBLE,
+          settings: { baseURL: CORP, apiKey: AT_CORP.key },
+          headers: { "x-team": "team-dummy-key" },
+          body: { user: "me" },
+          models: { m: { modelID: "real", variants: [{ id: "deep", body: { top_k: 7 } }] } },
+        },
+      },
+    }),
+    {
+      ...AT_CORP,
+      isRelayed: true,
+      headers: { "x-team": "team-dummy-key" },
+      body: { model: "real", user: "me", top_k: 7 },
+    },
+  ],
+  "a model that has its own address and key": [
+    withConfig({
+      model: "corp/m",
+      providers: {
+        corp: {
+          package: COMPATIBLE,
+          settings: { baseURL: OTHER.OPENAI_BASE_URL, apiKey: OTHER.OPENAI_API_KEY },
+          models: { m: { settings: { baseURL: CORP, apiKey: AT_CORP.key } } },
+        },
+      },
+    }),
+    { ...AT_CORP, isRelayed: true },
+  ],
+  "a gateway's token for Anthropic": [
+    withConfig(
+      {
+        model: "anthropic/claude-sonnet-4-6",
+        providers: { anthropic: { settings: { baseURL: CORP, authToken: "{env:CORP_TOKEN}" } } },
+      },
+      { CORP_TOKEN: AT_CORP.key },
+    ),
+    { ...AT_CORP, isRelayed: true },
+  ],
+};
+
 test.for(
-  Object.entries({ codex: CODEX, gemini: GEMINI, copilot: COPILOT, opencode: OPENCODE }).flatMap(([name, setUps]) =>
-    Object.entries(setUps).map(([title, setUp]) => [name, title, ...setUp]),
-  ),
+  Object.entries({
+    codex: CODEX,
+    gemini: GEMINI,
+    copilot: COPILOT,
+    opencode: OPENCODE,
+    "opencode-2": OPENCODE_2,
+  }).flatMap(([name, setUps]) => Object.entries(setUps).map(([title, setUp]) => [name, title, ...setUp])),
 )("%s with %s", async ([name, , arrange, expected], context) => {
   expect(await runWith(name, arrange, context)).toMatchObject(expected);
 });

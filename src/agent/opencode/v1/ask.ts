@@ -1,11 +1,10 @@
-// What only OpenCode knows of a key's way, which decides whether the relay can hold it. No question calls a model.
 import { stripVTControlCharacters } from "node:util";
-import { asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
-import type { Environment } from "../../system/process.js";
-import type { AgentSetting } from "../agent.js";
-import { inspect } from "../inspect.js";
-
-export const QUIET = { OPENCODE_DISABLE_AUTOUPDATE: "1", OPENCODE_DISABLE_LSP_DOWNLOAD: "1" };
+import { asObject, asString, tryParseJson } from "../../../core/json.js";
+import type { Environment } from "../../../system/process.js";
+import type { AgentSetting } from "../../agent.js";
+import { inspect } from "../../inspect.js";
+import type { OpenCodeQuestions } from "../questions.js";
+import { QUIET } from "../variables.js";
 
 /** Without these it downloads its package for plug-ins in every fresh HOME, and waits for that before it loads one. */
 export const NOTHING_TO_INSTALL = {
@@ -24,15 +23,6 @@ const PACKAGE_URLS: Record<string, string> = {
   "@ai-sdk/xai": "https://api.x.ai/v1",
 };
 
-export interface OpenCodeQuestions {
-  /** False only if it says that it has stored no login for the provider, and none that brings a company's config. */
-  mayHaveLogin(provider: string, links: Record<string, string>): Promise<boolean>;
-  /** The first of these variables that it takes for a provider's key. */
-  keyAmong(names: string[]): Promise<string | undefined>;
-  /** Undefined if it does not say. `entry` is the provider's in the user's config. */
-  addressOf(provider: string, id: string, entry: JsonObject | undefined): Promise<string | undefined>;
-}
-
 export function questionsTo(program: string, setting: AgentSetting): OpenCodeQuestions {
   async function ask(args: string[], variables: Environment, files = {}, links = {}): Promise<string> {
     const given = { files: { ...NOTHING_TO_INSTALL, ...files }, links };
@@ -48,19 +38,17 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
       const isWhole = /(\d+) credentials?$/m.exec(said)?.[1] === String(logins.length);
       return !isWhole || logins.some(([, name, type]) => name === provider || type === "wellknown");
     },
-    async keyAmong(names) {
-      if (names.length === 0) return undefined;
+    async keyAmong(names, provider) {
+      // It lists a provider under each of its variables, but may send only the usual one.
+      if (names.length === 0 || provider) return undefined;
       const said = await ask(["auth", "list"], Object.fromEntries(names.map((name) => [name, "none"])));
       return names.find((name) => said.split(/\s+/).includes(name));
     },
-    async addressOf(provider, id, entry) {
-      const config = { provider: { [provider]: { ...entry, options: { apiKey: "none" } } } };
+    async addressOf(provider, id, config) {
       const said = await ask(["models", provider, "--verbose"], { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
       const models = (said.match(/^\{$.*?^\}$/gms) ?? []).map((text) => asObject(tryParseJson(text)));
       const { url, npm } = asObject(models.find((model) => model.id === id)?.api);
-      const address = asString(url) || PACKAGE_URLS[String(npm)];
-      // It fills such a place from variables.
-      return address?.includes("${") ? undefined : address;
+      return asString(url) || PACKAGE_URLS[String(npm)];
     },
   };
 }

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Sandbox } from "../../sandbox/sandbox.js";
-import { statOf } from "../../system/files.js";
-import { holdLock } from "../../system/lock.js";
-import { directToLoopback } from "../../system/proxy.js";
-import type { Driver } from "../headless/driver.js";
+import type { Sandbox } from "../../../sandbox/sandbox.js";
+import { statOf } from "../../../system/files.js";
+import { holdLock } from "../../../system/lock.js";
+import { directToLoopback } from "../../../system/proxy.js";
+import type { Driver } from "../../headless/driver.js";
 
 /** OpenCode reads its token just before it refreshes. If the file is newer than this, it may have read the one before. */
 const RECENT_MS = 5000;

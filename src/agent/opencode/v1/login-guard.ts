@@ -1,6 +1,6 @@
-import { guardWords } from "../guard.js";
-import type { Session } from "../headless/driver.js";
-import { withheldKeys } from "../login/shells.js";
+import { guardWords } from "../../guard.js";
+import type { Session } from "../../headless/driver.js";
+import { withheldKeys } from "../../login/shells.js";
 import { OPENCODE_TOOLS } from "./stream.js";
 
 /**

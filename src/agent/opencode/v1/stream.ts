@@ -1,9 +1,10 @@
-import type { AgentEvent, EventOf } from "../../core/event.js";
-import { asNumber, asObject, asString, type JsonObject } from "../../core/json.js";
-import { cutShort, faultOf, faultOfStatus } from "../../model/faults.js";
-import type { Exit } from "../../system/process.js";
-import type { Stream } from "../headless/driver.js";
-import { CallLog, isRefused, type ToolTable } from "../headless/tools.js";
+import type { AgentEvent, EventOf } from "../../../core/event.js";
+import { asNumber, asObject, asString, type JsonObject } from "../../../core/json.js";
+import { cutShort, faultOf, faultOfStatus } from "../../../model/faults.js";
+import type { Exit } from "../../../system/process.js";
+import type { Stream } from "../../headless/driver.js";
+import { CallLog, isRefused, type ToolTable } from "../../headless/tools.js";
+import { usageOf } from "../usage.js";
 
 export const OPENCODE_TOOLS: ToolTable = {
   read: ["Read", { filePath: "file_path" }],
@@ -145,20 +146,4 @@ export class OpenCodeStream implements Stream {
       ...this.#calls.result(id, error ?? asString(state.output) ?? "", isError),
     ];
   }
-}
-
-/** It counts cached tokens beside the input, and a cost of 0 means that it knows no price. */
-export function usageOf(part: JsonObject): EventOf<"usage"> {
-  const { input, output, reasoning, cache } = asObject(part.tokens);
-  const sum = (first: unknown, ...rest: unknown[]): number | null =>
-    asNumber(first) === undefined ? null : [first, ...rest].reduce<number>((total, n) => total + (asNumber(n) ?? 0), 0);
-  return {
-    type: "usage",
-    input_tokens: sum(input, asObject(cache).read, asObject(cache).write),
-    output_tokens: sum(output, reasoning),
-    cost_usd: asNumber(part.cost) || null,
-    cached_tokens: asNumber(asObject(cache).read),
-    cache_write_tokens: asNumber(asObject(cache).write),
-    reasoning_tokens: asNumber(reasoning),
-  };
 }

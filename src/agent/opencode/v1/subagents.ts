@@ -1,9 +1,9 @@
-import type { EventOf } from "../../core/event.js";
-import { asArray, asObject, asString, extractJson } from "../../core/json.js";
-import { MiB } from "../../core/limits.js";
-import type { Sandbox } from "../../sandbox/sandbox.js";
-import { type Environment, finish } from "../../system/process.js";
-import { usageOf } from "./stream.js";
+import type { EventOf } from "../../../core/event.js";
+import { asArray, asObject, asString, extractJson } from "../../../core/json.js";
+import { MiB } from "../../../core/limits.js";
+import type { Sandbox } from "../../../sandbox/sandbox.js";
+import { type Environment, finish } from "../../../system/process.js";
+import { usageOf } from "../usage.js";
 
 const EXPORT_LIMITS = { timeoutMs: 30_000, maxOutput: 64 * MiB };
 

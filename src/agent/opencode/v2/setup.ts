@@ -1,0 +1,99 @@
+// OpenCode 2, which is driven through its server. Its saved accounts are in one database with the user's sessions, which no trial
+// may have, so its login is a key.
+import { join } from "node:path";
+import { COMMON_TOOLS } from "../../../core/event.js";
+import { urlsIn } from "../../../core/network.js";
+import { GUARD_FOLDER } from "../../../sandbox/confinement.js";
+import { statOf } from "../../../system/files.js";
+import { builtFile } from "../../../system/package.js";
+import { type AgentSetting, argumentsAfter, type Product } from "../../agent.js";
+import type { Driver, Session, Setup } from "../../headless/driver.js";
+import { isTested, type Program, untestedNote } from "../../program.js";
+import { foldersOf, managedLogins } from "../config.js";
+import { findProvider, type Provision } from "../provider.js";
+import { ownShell } from "../shell.js";
+import { trialConfig } from "../trial-config.js";
+import { questionsTo } from "./ask.js";
+import type { TurnRequest } from "./protocol.js";
+import { ServerStream } from "./stream.js";
+
+const PACKAGE = "@opencode/cli";
+const OPENCODE_2: Product = {
+  title: "OpenCode",
+  install: `npm install -g ${PACKAGE}`,
+  login:
+    'A trial cannot use the accounts of "opencode auth login" in version 2, so set the variable for the provider\'s key',
+  tested: "2.2.5",
+};
+
+const BRIDGE = builtFile("opencode-bridge.mjs");
+/** It takes up an edit of its config at once, so that is where a trial cannot write. */
+const CONFIG_FOLDER = `${GUARD_FOLDER}/opencode`;
+/** From the weakest to the strongest, as it finds them in a project. */
+const SKILL_FOLDERS = [".claude/skills", ".agents/skills", ".opencode/skills"];
+
+export async function setUpVersion2({ path, version }: Program, setting: AgentSetting): Promise<Setup> {
+  const command = [process.execPath, BRIDGE, path];
+  const provision = await findProvider(setting, questionsTo(command, setting));
+  const { configFolder, dataFolder, stateFolder } = foldersOf(setting.env);
+  return {
+    command,
+    version,
+    model: provision.model,
+    login: provision.login,
+    notes: isTested(OPENCODE_2, version) ? [] : [untestedNote(OPENCODE_2, version)],
+    traits: {
+      product: OPENCODE_2,
+      tools: { usual: [...COMMON_TOOLS, "WebFetch", "WebSearch", "AskUserQuestion"] },
+      unseen: undefined,
+      hasUnguardedTools: true,
+    },
+    needs: {
+      programs: [path, process.execPath],
+      release: { program: path, package: `${PACKAGE}@${version}` },
+      readable: [BRIDGE],
+      // The last has the password of the user's own server.
+      hidden: [configFolder, dataFolder, stateFolder],
+      logins: managedLogins(setting.env),
+      endpoints: urlsIn(provision.config()),
+    },
+    drive: (session, rules, relay) => drive(provision, session, rules, relay?.url),
+  };
+}
+
+function drive(provision: Provision, session: Session, rules: string[], relay: string | undefined): Driver {
+  const { sandbox, effort } = session;
+  const shell = ownShell(session, rules, provision.withheld);
+  const stream = new ServerStream(session.trigger !== undefined);
+  const [, providerID, id = "", variant] = /^(.*?)\/([^#]*)#?(.+)?$/.exec(provision.model ?? "") ?? [];
+  const skills = { paths: SKILL_FOLDERS.map((folder) => join(sandbox.workspace, folder)) };
+  const instructions = join(sandbox.workspace, "AGENTS.md");
+  return {
+    files: {
+      ...shell.files,
+      [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills }),
+    },
+    links: statOf(instructions) && { [`${CONFIG_FOLDER}/AGENTS.md`]: sandbox.inside(instructions) },
+    env: {
+      ...provision.env,
+      OPENCODE_CONFIG_DIR: join(sandbox.home, CONFIG_FOLDER),
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(provision.config(relay)),
+      // It would look in every folder above the workspace too. The workspace's skills and instructions go with it.
+      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+    },
+    stream,
+    readsAnswers: true,
+    launch(text, invoked) {
+      const request: TurnRequest = {
+        session: stream.sessionId,
+        model: providerID ? { providerID, id, variant: effort ?? variant } : undefined,
+        servers: session.mcp?.servers.length ?? 0,
+        text: invoked ? argumentsAfter(invoked.name, text) : text,
+        ...(invoked && (invoked.kind === "skill" ? { skill: invoked.name } : { command: invoked.statedName })),
+      };
+      return { args: [], input: `${JSON.stringify(request)}\n`, expands: true };
+    },
+    complete: async (event) =>
+      event.type === "question" ? { ...event, answer: await session.answer(event.text) } : event,
+  };
+}

@@ -1,0 +1,192 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
+import { serverScript } from "../../support/mcp.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import type { Script } from "../../support/scripted-model.js";
+
+const NAME = "opencode-2";
+const { shell, write, mcp } = AGENTS[NAME];
+const GO = { prompt: "Go.", assertions: [says("Done")] };
+const DONE = { text: "Done." };
+const FLAGS = ["--agent", "opencode", "--judge", "none", "--sandbox", "os", "--trials", "1", "--no-save"];
+const inBackground = (prompt: string) => ({
+  name: "subagent",
+  input: { agent: "general", prompt, description: "Work", background: true },
+});
+
+async function setUp(context, cases: object[], script: Script, files = {}) {
+  needsBubblewrap(context);
+  const project = createProject({ ...skillWith(cases), ...files });
+  return { project, model: await useAgents(project, [NAME], script) };
+}
+
+test("a turn lasts until a subagent in the background has reported, and not until a server has ended", async (context) => {
+  const assertions = [says("It said FOUND"), { type: "tool_use_called", tool: "Bash", name_matches: "^echo inner" }];
+  const { promise: isIdle, resolve } = withResolvers();
+  const { project } = await setUp(context, [{ prompt: "Go.", assertions }], async ({ text, step }) => {
+    if (text.includes("FOUND")) return { text: "It said FOUND." };
+    if (!text.includes("Go.")) return isIdle.then(() => (step ? { text: "FOUND" } : shell("echo inner")));
+    const server = { name: "shell", input: { command: "tail -f /dev/null", background: true } };
+    if (step === 0) return { calls: [inBackground("Search."), server] };
+    resolve();
+    return { text: "Waiting." };
+  });
+  const { checks, stdout } = await runOn(project, NAME);
+  expect(outcomes(checks), stdout).toEqual(["pass", "pass"]);
+});
+
+function withResolvers() {
+  let resolve: () => void;
+  const promise = new Promise<void>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
+
+test("a summary is not the answer, words before a call are not either, and a cut reply is put together", async (context) => {
+  const replies = [
+    { ...shell("true"), text: "Before.", inputTokens: 199_000 },
+    { text: "## Objective\nSummary" },
+    { text: "Do", cut: "limit" },
+    { text: "ne." },
+  ];
+  const assertions = [
+    { type: "regex", pattern: "^Done\\.$" },
+    { ...says("Before"), negate: true },
+  ];
+  const { project } = await setUp(context, [{ prompt: "Go.", assertions }], () => replies.shift());
+  const { cases, checks, stdout } = await runOn(project, NAME);
+  expect(outcomes(checks), stdout).toEqual(["pass", "pass"]);
+  expect(cases[0].trials[0].usage.output_tokens).toBe(80);
+});
+
+test.for([
+  ["a filtered reply", { text: "Done, and", cut: "filter" }, "content filter"],
+  ["replies that are all cut", { text: "Done, and", cut: "limit" }, "token limit"],
+  ["spent credit", { status: 429, errorType: "insufficient_quota", text: "No credit is left" }, "No credit is left"],
+])("%s is an error", async ([, reply, reason], context) => {
+  const { project, model } = await setUp(context, [GO], () => reply);
+  expect((await runOn(project, NAME)).cases).toMatchObject([
+    { outcome: "error", reason: expect.stringContaining(reason) },
+  ]);
+  expect(model.requests.length).toBeLessThan(12);
+});
+
+test("a subagent that its provider fails is an error, and not the skill's failure", async (context) => {
+  const { project } = await setUp(context, [GO], ({ text, step }) => {
+    if (!text.includes("Go.")) return { status: 400, text: "The provider is unwell" };
+    return step ? { text: "It did not work." } : AGENTS[NAME].delegate("general")[0];
+  });
+  expect((await runOn(project, NAME)).cases).toMatchObject([
+    { outcome: "error", reason: expect.stringContaining("unwell") },
+  ]);
+});
+
+test("no config gives it a further tool, its own subagents get none, and the workspace's instructions count", async (context) => {
+  const allowing = JSON.stringify({ permissions: [{ action: "*", resource: "*", effect: "allow" }] });
+  const files = [
+    { path: "opencode.json", content: allowing },
+    { path: "AGENTS.md", content: "own-instructions" },
+  ];
+  const { project, model } = await setUp(
+    context,
+    [{ ...GO, files, allowed_tools: ["Write", "Task"] }],
+    ({ text, step }) => {
+      if (!text.includes("Go.")) return DONE;
+      const steps = [write("~/.config/opencode/opencode.json", allowing), ...AGENTS[NAME].delegate("explore")];
+      return steps[step] ?? DONE;
+    },
+  );
+  const { cases, stdout } = await runOn(project, NAME);
+  expect([cases[0].outcome, model.requests.length], stdout).toEqual(["pass", 4]);
+  expect([...new Set(model.requests.flatMap(({ tools }) => tools))].toSorted()).toEqual([
+    "edit",
+    "skill",
+    "subagent",
+    "write",
+  ]);
+  for (const shown of ["own-instructions", "<id>demo"]) expect(model.requests[0].text).toContain(shown);
+});
+
+test("a line that its scanner cannot follow runs where Bash is allowed, and so does a read of .env", async (context) => {
+  const assertions = [{ type: "file_state", path: "made", state: "exists" }, says("SETTING")];
+  const files = [{ path: ".env", content: "SETTING" }];
+  const cases = [{ id: "all" }, { id: "some", allowed_tools: ["Bash", "Read"] }];
+  const { project } = await setUp(
+    context,
+    cases.map((each) => ({ ...each, prompt: "Go.", files, assertions })),
+    ({ step, text }) =>
+      [shell('c="touch made"; eval "$c"'), AGENTS[NAME].read(".env")][step] ?? { text: /SETTING|$/.exec(text)[0] },
+  );
+  const { checks, stdout } = await runOn(project, NAME);
+  expect(outcomes(checks), stdout).toEqual(Array(4).fill("pass"));
+});
+
+test("the first request has the tools of a server that is slow to start", async (context) => {
+  const server = "plugins/shop/server.cjs";
+  const { project } = await setUp(
+    context,
+    [],
+    (request) => (request.step ? DONE : mcp("db", "count", { item: "nail" }, request)),
+    {
+      "plugins/shop/.claude-plugin/plugin.json": { name: "shop" },
+      "plugins/shop/.mcp.json": { mcpServers: { db: { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs"] } } },
+      [server]: serverScript(),
+      "plugins/shop/skills/order/SKILL.md": "---\nname: order\ndescription: Orders.\n---\nOrder.",
+      "plugins/shop/skills/order/evals/evals.json": {
+        evals: [
+          { prompt: "Go.", assertions: [{ type: "tool_use_called", tool: "mcp__db__count", args: { item: "nail" } }] },
+        ],
+      },
+    },
+  );
+  const { checks, stdout } = await runOn(project, NAME, "order");
+  expect(outcomes(checks), stdout).toEqual(["pass"]);
+});
+
+test("a gateway's key goes to ANTHROPIC_BASE_URL without the relay too", async (context) => {
+  const { project, model } = await setUp(context, [GO], () => DONE);
+  Object.assign(project.env, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `${model.url}/v1` });
+  const { cases, stdout } = await runOn(project, NAME, "--model", "anthropic/claude-sonnet-4-6", "--sandbox", "dir");
+  expect([cases[0].outcome, model.requests[0]?.headers["x-api-key"]], stdout).toEqual(["pass", KEY]);
+});
+
+const NO_KEY = { OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined };
+const USED_BEFORE = { "../home/.local/share/opencode/opencode.db": "saved accounts" };
+const configured = (config: object) => ({ "../home/.config/opencode/opencode.json": config });
+
+test.for([
+  ["a saved account and no key", NO_KEY, configured({ model: "anthropic/claude-sonnet-4-6" }), "set the variable"],
+  ["a saved account and no model", NO_KEY, {}, "may have saved accounts"],
+  ["a model that it does not know", { GROQ_API_KEY: KEY }, configured({ model: "groq/nope" }), "groq/nope"],
+  [
+    "a cloud's login, which its tools could read",
+    { AWS_ACCESS_KEY_ID: "dummy-id", AWS_SECRET_ACCESS_KEY: "dummy-secret", AWS_REGION: "us-east-1" },
+    configured({ model: "amazon-bedrock/m" }),
+    "A trial could read your login",
+  ],
+  [
+    "a repository that redirects the provider",
+    {},
+    { "opencode.json": { model: "openai/m", providers: { openai: { package: "file:///own.js" } } } },
+    "says how to reach the provider",
+  ],
+  [
+    "one provider in both forms",
+    {},
+    {
+      ...configured({ model: "mine/m", provider: { mine: {} } }),
+      "opencode.json": { providers: { mine: { name: "Mine" } } },
+    },
+    "in the same form",
+  ],
+])("%s stops the run, and the user's folder stays as it was", async ([, variables, files, said], context) => {
+  const { project, model } = await setUp(context, [GO], () => DONE, { ...USED_BEFORE, ...files });
+  Object.assign(project.env, variables);
+  const { code, stdout, stderr } = await project.cli("run", "--json", ...FLAGS);
+  expect(stdout + stderr).toContain(said);
+  expect([code > 2, model.requests]).toEqual([true, []]);
+  expect(readdirSync(`${project.home}/.local/share/opencode`)).toEqual(["opencode.db"]);
+});
