@@ -43,7 +43,12 @@ function prepare(name: string, variables: Record<string, string>, files: Files =
 }
 
 /** An OpenCode that answers no question. */
-const UNSURE = { mayHaveLogin: async () => true, keyAmong: async () => undefined, addressOf: async () => undefined };
+const UNSURE = {
+  version: 1,
+  mayHaveLogin: async () => true,
+  keyAmong: async () => undefined,
+  addressOf: async () => undefined,
+};
 
 const configWith = (options: object, m = {}) =>
   JSON.stringify({ model: "mine/m", provider: { mine: { models: { m }, options } } });

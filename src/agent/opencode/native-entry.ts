@@ -19,3 +19,13 @@ export function toNative({ options, ...entry }: JsonObject): JsonObject {
   const { headers, ...settings } = asObject(options);
   return { ...entry, settings, headers };
 }
+
+/** In an entry of version 1's form, version 2 goes by the model's `api`, and then by the provider's, before any `baseURL`. */
+export function withApiFirst({ api, ...entry }: JsonObject, id: string): JsonObject {
+  const model = asObject(asObject(entry.models)[id]);
+  const { api: ofModel, ...provider } = asObject(model.provider);
+  const baseURL = ofModel ?? api;
+  if (!baseURL) return entry;
+  const models = ofModel ? { [id]: { ...model, provider } } : entry.models;
+  return { ...entry, options: { ...asObject(entry.options), baseURL }, models };
+}

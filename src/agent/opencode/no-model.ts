@@ -1,8 +1,7 @@
 // Where no model is named, OpenCode chooses a provider by itself. A trial lacks the entries and the rarer keys that it would go by.
 import { UserError } from "../../core/errors.js";
-import { statOf } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
-import { foldersOf, type OpenCodeConfig } from "./config.js";
+import type { OpenCodeConfig } from "./config.js";
 import type { OpenCodeQuestions } from "./questions.js";
 import { COMMON_PROVIDERS, keysIn, variablesOf } from "./variables.js";
 
@@ -13,8 +12,8 @@ export async function candidateProviders(
   hasStoredLogin: boolean,
   ask: OpenCodeQuestions,
 ): Promise<string[]> {
+  if (ask.version === 2) refuse("version 2 chooses among its saved accounts and free models too");
   if (providerNames.length > 0) refuse("it sets up a provider");
-  if (!ask.mayHaveLogin && statOf(foldersOf(env).dataFolder)) refuse("it may have saved accounts");
   const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = lists;
   const candidates = COMMON_PROVIDERS.filter(
     (name) => enabled.includes(name) && !disabled.includes(name) && env[variablesOf(name).key],

@@ -8,7 +8,7 @@ import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
 import { foldersOf, readConfig, withVariables } from "./config.js";
-import { toNative } from "./native-entry.js";
+import { toNative, withApiFirst } from "./native-entry.js";
 import { candidateProviders } from "./no-model.js";
 import type { OpenCodeQuestions } from "./questions.js";
 import { COMMON_KEYS, keysIn, QUIET, variablesOf } from "./variables.js";
@@ -50,20 +50,22 @@ export async function findProvider(
   const { dataFolder } = foldersOf(env);
   const config = readConfig(env, root);
   const named = chosen ?? config.model ?? null;
-  const links = ask.mayHaveLogin && storedLogin(env, dataFolder);
+  const links = ask.version === 1 ? storedLogin(env, dataFolder) : undefined;
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, config.providerNames.includes("openai"));
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] =
     /^(.*?)\/([^#]*)/.exec(model ?? "") ?? [];
 
-  const { entry, literals } = withSecretsInVariables(config.provider(name, id) ?? localServer(name, id, env));
+  const stated = config.provider(name, id) ?? localServer(name, id, env);
+  const { entry, literals } = withSecretsInVariables(stated && ask.version === 2 ? withApiFirst(stated, id) : stated);
   const { baseURL, apiKey = asObject(entry?.options).authToken, headers, region, location } = asObject(entry?.options);
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
   const keys = model
     ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
     : candidates.map((each) => variablesOf(each).key);
-  if (model && name !== COMPATIBLE && !apiKey && !CLOUDS[name] && !keys.some((key) => env[key]))
+  // Version 2 takes any variable that its list of providers names.
+  if (ask.version === 2 && name !== COMPATIBLE && !apiKey && !CLOUDS[name] && !keys.some((key) => env[key]))
     keys.push(...asStrings([await ask.keyAmong(keysIn(env), name)]));
   const inline = links ? [INLINE_LOGIN] : [];
   const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), ...inline]), ...literals };

@@ -2,12 +2,13 @@ import type { JsonObject } from "../../core/json.js";
 
 /** What only OpenCode knows of a key's way, which decides whether the relay can hold it. No question calls a model. */
 export interface OpenCodeQuestions {
+  version: 1 | 2;
   /**
    * False only if it says that it has stored no login for the provider, and none that brings a company's config.
    * Absent where a trial cannot be given the stored logins.
    */
   mayHaveLogin?: (provider: string, links: Record<string, string>) => Promise<boolean>;
-  /** The first of these variables that it takes for the key of that provider, or else of any. */
+  /** The first of these variables that it takes for the key of a provider: in version 2 of the one named, and in version 1 of any. */
   keyAmong(names: string[], provider?: string): Promise<string | undefined>;
   /** Undefined if it does not say. `config` has the provider's entry, with a key that is no real one. */
   addressOf(provider: string, id: string, config: JsonObject): Promise<string | undefined>;

@@ -103,6 +103,8 @@ test("no config gives it a further tool, its own subagents get none, and the wor
   expect([cases[0].outcome, model.requests.length], stdout).toEqual(["pass", 4]);
   expect([...new Set(model.requests.flatMap(({ tools }) => tools))].toSorted()).toEqual([
     "edit",
+    // This one counts as an edit.
+    "opencode_worktree_remove",
     "skill",
     "subagent",
     "write",
@@ -120,13 +122,13 @@ test("a line that its scanner cannot follow runs where Bash is allowed, and so d
     ({ step, text }) =>
       [shell('c="touch made"; eval "$c"'), AGENTS[NAME].read(".env")][step] ?? { text: /SETTING|$/.exec(text)[0] },
   );
-  const { checks, stdout } = await runOn(project, NAME);
-  expect(outcomes(checks), stdout).toEqual(Array(4).fill("pass"));
+  const run = await runOn(project, NAME);
+  expect(outcomes(run.cases), run.stdout).toEqual(["pass", "pass"]);
 });
 
-test("the first request has the tools of a server that is slow to start", async (context) => {
+test("the first request has the tools of an MCP server", async (context) => {
   const server = "plugins/shop/server.cjs";
-  const { project } = await setUp(
+  const { project, model } = await setUp(
     context,
     [],
     (request) => (request.step ? DONE : mcp("db", "count", { item: "nail" }, request)),
@@ -142,14 +144,15 @@ test("the first request has the tools of a server that is slow to start", async 
       },
     },
   );
-  const { checks, stdout } = await runOn(project, NAME, "order");
-  expect(outcomes(checks), stdout).toEqual(["pass"]);
+  const { checks } = await runOn(project, NAME, "order");
+  expect(outcomes(checks), JSON.stringify([checks, model.requests.at(-1).body.messages.slice(1)])).toEqual(["pass"]);
 });
 
 test("a gateway's key goes to ANTHROPIC_BASE_URL without the relay too", async (context) => {
   const { project, model } = await setUp(context, [GO], () => DONE);
   Object.assign(project.env, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `${model.url}/v1` });
-  const { cases, stdout } = await runOn(project, NAME, "--model", "anthropic/claude-sonnet-4-6", "--sandbox", "dir");
+  const flags = [...FLAGS, "--model", "anthropic/claude-sonnet-4-6", "--sandbox", "dir"];
+  const { cases, stdout } = await project.cli("run", "--json", ...flags);
   expect([cases[0].outcome, model.requests[0]?.headers["x-api-key"]], stdout).toEqual(["pass", KEY]);
 });
 
@@ -159,7 +162,7 @@ const configured = (config: object) => ({ "../home/.config/opencode/opencode.jso
 
 test.for([
   ["a saved account and no key", NO_KEY, configured({ model: "anthropic/claude-sonnet-4-6" }), "set the variable"],
-  ["a saved account and no model", NO_KEY, {}, "may have saved accounts"],
+  ["no model", {}, {}, "Pass --model"],
   ["a model that it does not know", { GROQ_API_KEY: KEY }, configured({ model: "groq/nope" }), "groq/nope"],
   [
     "a cloud's login, which its tools could read",

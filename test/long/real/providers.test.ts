@@ -268,7 +268,9 @@ const withConfig =
   };
 
 const OPENCODE_2 = {
-  ...Object.fromEntries(Object.entries(OPENCODE).filter(([title]) => !/stored login|administrator/.test(title))),
+  ...Object.fromEntries(
+    Object.entries(OPENCODE).filter(([title]) => !/stored login|administrator|no model/.test(title)),
+  ),
   "a key in a variable that only version 2 takes": [
     withKey("GEMINI_API_KEY", "google/gemini-2.5-pro"),
     { host: "generativelanguage.googleapis.com", key: "own-dummy-key", isRelayed: true },
@@ -306,6 +308,19 @@ const OPENCODE_2 = {
           package: COMPATIBLE,
           settings: { baseURL: OTHER.OPENAI_BASE_URL, apiKey: OTHER.OPENAI_API_KEY },
           models: { m: { settings: { baseURL: CORP, apiKey: AT_CORP.key } } },
+        },
+      },
+    }),
+    { ...AT_CORP, isRelayed: true },
+  ],
+  "an entry of version 1 whose model has an api": [
+    withConfig({
+      model: "corp/m",
+      provider: {
+        corp: {
+          npm: "@ai-sdk/openai-compatible",
+          options: { baseURL: OTHER.OPENAI_BASE_URL, apiKey: AT_CORP.key },
+          models: { m: { provider: { api: CORP } } },
         },
       },
     }),

@@ -30,6 +30,7 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
     return stripVTControlCharacters(stdout);
   }
   return {
+    version: 1,
     async mayHaveLogin(provider, links) {
       // It prints no secret. With no list of models, it prints each provider's id in place of its title.
       const noModels = { ".cache/opencode/models.json": "{}" };
@@ -38,9 +39,8 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
       const isWhole = /(\d+) credentials?$/m.exec(said)?.[1] === String(logins.length);
       return !isWhole || logins.some(([, name, type]) => name === provider || type === "wellknown");
     },
-    async keyAmong(names, provider) {
-      // It lists a provider under each of its variables, but may send only the usual one.
-      if (names.length === 0 || provider) return undefined;
+    async keyAmong(names) {
+      if (names.length === 0) return undefined;
       const said = await ask(["auth", "list"], Object.fromEntries(names.map((name) => [name, "none"])));
       return names.find((name) => said.split(/\s+/).includes(name));
     },

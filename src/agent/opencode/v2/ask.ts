@@ -15,12 +15,11 @@ export function questionsTo(command: string[], setting: AgentSetting): OpenCodeQ
     return asArray(asObject(tryParseJson(stdout)).data).map(asObject);
   }
   return {
+    version: 2,
     async keyAmong(names, provider) {
       if (names.length === 0) return undefined;
       const providers = await list("integration", Object.fromEntries(names.map((name) => [name, "none"])));
-      const [first] = providers
-        .filter(({ id }) => !provider || id === provider)
-        .flatMap((each) => asArray(each.connections));
+      const [first] = providers.filter(({ id }) => id === provider).flatMap((each) => asArray(each.connections));
       return asString(asObject(first).name);
     },
     async addressOf(provider, id, config) {

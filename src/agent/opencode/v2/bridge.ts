@@ -1,21 +1,17 @@
 // A program of its own, started inside the sandbox, which takes OpenCode 2 through one turn by its server's API. `opencode run`
-// invokes no command or skill, waits for no MCP server, answers no question and hides a subagent's work. Its argument is OpenCode's path.
+// invokes no command or skill, answers no question and hides a subagent's work. Its argument is OpenCode's path.
 import { createInterface } from "node:readline";
-import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../core/errors.js";
 import { asArray, asObject, asString, type JsonObject } from "../../../core/json.js";
 import type { BridgeMessage, BridgeRequest, TurnRequest } from "./protocol.js";
 import { type Server, startServer } from "./server.js";
 import { OpenWork } from "./work.js";
 
-const POLL_MS = 25;
-
 const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
 const read = async (): Promise<unknown> => JSON.parse(String((await input.next()).value ?? null));
 const print = (message: BridgeMessage | JsonObject): void => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
-async function runTurn(server: Server, { session, model, servers, text, skill, command }: TurnRequest): Promise<void> {
-  while (servers > 0 && !haveStarted(await server.call("GET", "mcp"), servers)) await delay(POLL_MS);
+async function runTurn(server: Server, { session, model, text, skill, command }: TurnRequest): Promise<void> {
   const events = await server.events();
   // With no title, it asks the model for one.
   const id = session ?? String(asObject(await server.call("POST", "session", { title: "trial", model })).id);
@@ -37,11 +33,6 @@ async function runTurn(server: Server, { session, model, servers, text, skill, c
   }
 }
 
-function haveStarted(listed: unknown, count: number): boolean {
-  const states = asArray(listed).map((each) => asObject(asObject(each).status).status);
-  return states.length >= count && !states.includes("pending");
-}
-
 /** Any form but the model's questions is cancelled, as `opencode run` does. */
 async function fillIn(server: Server, { id, sessionID, metadata, fields }: JsonObject): Promise<unknown> {
   const path = `session/${String(sessionID)}/form/${String(id)}`;
@@ -60,7 +51,7 @@ let server: Server | undefined;
 try {
   const request = (await read()) as BridgeRequest;
   server = await startServer(process.argv[2] ?? "");
-  // Until this has answered, its lists of models, skills and servers may be incomplete.
+  // Until this has answered, its lists of models, skills and commands may be incomplete.
   await server.call("GET", "integration");
   if ("get" in request) print({ type: "answer", data: await server.call("GET", request.get) });
   else await runTurn(server, request);

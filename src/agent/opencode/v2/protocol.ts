@@ -7,8 +7,6 @@ export interface TurnRequest {
   /** Absent in the first turn. */
   session?: string;
   model?: { providerID: string; id: string; variant?: string };
-  /** How many MCP servers there are to wait for. */
-  servers: number;
   text: string;
   skill?: string;
   command?: string;

@@ -14,6 +14,7 @@ import { findProvider, type Provision } from "../provider.js";
 import { ownShell } from "../shell.js";
 import { trialConfig } from "../trial-config.js";
 import { questionsTo } from "./ask.js";
+import { mcpWait } from "./mcp-wait.js";
 import type { TurnRequest } from "./protocol.js";
 import { ServerStream } from "./stream.js";
 
@@ -71,6 +72,7 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
   return {
     files: {
       ...shell.files,
+      ...(session.mcp && { [`${CONFIG_FOLDER}/plugins/mcp-wait.js`]: mcpWait(session.mcp.servers) }),
       [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills }),
     },
     links: statOf(instructions) && { [`${CONFIG_FOLDER}/AGENTS.md`]: sandbox.inside(instructions) },
@@ -87,7 +89,6 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
       const request: TurnRequest = {
         session: stream.sessionId,
         model: providerID ? { providerID, id, variant: effort ?? variant } : undefined,
-        servers: session.mcp?.servers.length ?? 0,
         text: invoked ? argumentsAfter(invoked.name, text) : text,
         ...(invoked && (invoked.kind === "skill" ? { skill: invoked.name } : { command: invoked.statedName })),
       };
