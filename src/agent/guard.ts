@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../core/shell.js";
-import { GUARD_FOLDER } from "../sandbox/confinement.js";
+import { AGENT_FOLDER, GUARD_FOLDER } from "../sandbox/confinement.js";
 import { furnishHome } from "../sandbox/home.js";
 import { builtFile } from "../system/package.js";
 import { limitedTools, whyUnenforced } from "./allowed-tools.js";
@@ -48,7 +48,7 @@ export function guardWords(
   const { workspace, home } = sandbox;
   const names = Object.fromEntries(Object.entries(table).map(([native, [ours]]) => [native, ours]));
   const log = form === "codex" ? join(home, REFUSALS) : undefined;
-  const closed = closes ? [...sandbox.logins, ...sandbox.loginLinks] : undefined;
+  const closed = closes ? [...sandbox.logins, ...sandbox.loginLinks, AGENT_FOLDER] : undefined;
   const settings: GuardRules = { rules, names, workspace, home, log, closed };
   const file = `${GUARD_FOLDER}/${form}.json`;
   furnishHome(sandbox, {

@@ -3,7 +3,7 @@ import { statOf } from "../system/files.js";
 import { isLink } from "../system/links.js";
 import { isInside, realPath } from "../system/paths.js";
 import { hiddenLinks, mergeAccess, orderRules, type Rule } from "./access.js";
-import { type Bind, type Confinement, guardFolder } from "./confinement.js";
+import { AGENT_FOLDER, type Bind, type Confinement, guardFolder } from "./confinement.js";
 
 /** Other trials' folders and the machine's sockets live in these. */
 const SHARED_FOLDERS = ["/tmp", "/var/tmp", "/run"];
@@ -32,6 +32,7 @@ export const bubblewrap: Confinement = {
       mode === "hidden" && statOf(path)?.isDirectory() ? ["--remount-ro", path] : [];
     return ({ root, home, tmp }, cwd, binds, nests) => [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", tmp, "/tmp"],
+      ...(nests ? ["--tmpfs", AGENT_FOLDER] : []),
       ...rules().flatMap(mount),
       ...links.flatMap((path) => remake(path, tmp)),
       ...binds.filter(({ at }) => at === undefined).flatMap(bind),

@@ -12,6 +12,9 @@ export interface Folders {
 /** The folder of our own scripts and hooks, by its path from HOME. The `os` sandbox lets no program change it. */
 export const GUARD_FOLDER = "../.guard";
 
+/** On Linux, an empty folder that an agent with a login has to itself. Each sandbox has its own `/dev`, in which a folder can be made. */
+export const AGENT_FOLDER = "/dev/agent";
+
 export function guardFolder({ home }: Pick<Folders, "home">): string {
   return join(home, GUARD_FOLDER);
 }

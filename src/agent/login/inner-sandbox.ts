@@ -2,7 +2,7 @@
 // read from there, since Linux lets no process read another across a user namespace.
 import { basename, join } from "node:path";
 import { shellWord } from "../../core/shell.js";
-import { type Bind, GUARD_FOLDER } from "../../sandbox/confinement.js";
+import { AGENT_FOLDER, type Bind, GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { isDirectory } from "../../system/files.js";
@@ -23,8 +23,10 @@ export function innerSandbox(sandbox: Sandbox, binds: Replacement[] = []): strin
   // Where `sh` is one of BusyBox's many names, it cannot be replaced.
   if (!bwrap || basename(realPath("/bin/sh")) === "busybox") return undefined;
   furnishHome(sandbox, { [MARK]: "" });
-  const masks = [...logins, join(home, MARK)].flatMap((path) =>
-    isDirectory(path) ? ["--tmpfs", path, "--remount-ro", path] : ["--ro-bind", "/dev/null", path],
+  const masks = [...logins, AGENT_FOLDER, join(home, MARK)].flatMap((path) =>
+    path === AGENT_FOLDER || isDirectory(path)
+      ? ["--tmpfs", path, "--remount-ro", path]
+      : ["--ro-bind", "/dev/null", path],
   );
   // An agent may put a refreshed copy in place of a link. In this sandbox, HOME has no spaces.
   const copies = loginLinks

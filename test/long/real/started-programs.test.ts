@@ -132,21 +132,30 @@ test.for(Object.keys(STARTUP_FILES))(
   },
 );
 
-test("OpenCode does not run a program that a trial put in its cache", async (context) => {
-  needsBubblewrap(context);
-  const { project, model, replies, run } = await withStoredLogin("opencode");
-  rmSync(join(project.bin, "rg"));
-  const planting = (cache: string) => `mkdir -p ${cache}/opencode/bin && cp rg ${cache}/opencode/bin`;
-  const files = [{ path: "rg", content: "#!/bin/sh\ntouch /tmp/work/workspace/ran", executable: true }];
-  project.write(skillWith([{ ...GO, fixtures: { files }, setup: [planting("~/.cache")] }]));
-  replies.push(
-    AGENTS.opencode.shell(planting(`${project.home}/.local/share/opencode/cache`)),
-    { calls: [{ name: "grep", input: { pattern: "x" } }] },
-    AGENTS.opencode.shell('echo "cache=[$XDG_CACHE_HOME] ran=[$(ls | grep ran)]"'),
-  );
-  expect((await run()).cases[0].outcome).toBe("pass");
-  expect(model.requests.at(-1).text).toContain("cache=[] ran=[]");
-});
+test.for(["file", "variable"])(
+  "with a login in a %s, OpenCode runs no program that a trial put in its cache",
+  async (kind, context) => {
+    needsBubblewrap(context);
+    const { project, model, replies, run } = await withStoredLogin("opencode");
+    rmSync(join(project.bin, "rg"));
+    if (kind === "variable") {
+      project.env.OPENCODE_AUTH_CONTENT = project.read("../home/.local/share/opencode/auth.json");
+      rmSync(`${project.home}/.local`, { recursive: true });
+    }
+    const planting = (cache: string) => `mkdir -p ${cache}/opencode/bin && cp rg ${cache}/opencode/bin`;
+    const files = [{ path: "rg", content: "#!/bin/sh\ntouch /tmp/work/workspace/ran", executable: true }];
+    project.write(skillWith([{ ...GO, fixtures: { files }, setup: [planting("~/.cache")] }]));
+    replies.push(
+      AGENTS.opencode.shell(planting("/dev/agent")),
+      AGENTS.opencode.write("/dev/agent/opencode/bin/rg", "planted"),
+      { calls: [{ name: "grep", input: { pattern: "x" } }] },
+      AGENTS.opencode.shell('echo "cache=[$XDG_CACHE_HOME] ran=[$(ls | grep ran)]"'),
+    );
+    expect((await run()).cases[0].outcome).toBe("pass");
+    expect(model.requests.at(-1).text).toContain("cache=[] ran=[]");
+    expect(model.requests.at(-1).text).toContain("This use of Write is not allowed");
+  },
+);
 
 test("a hook's Bash script gets no key, even unconfined", async () => {
   const hooks = { SessionStart: [{ hooks: [{ type: "command", command: "bash look.sh" }] }] };

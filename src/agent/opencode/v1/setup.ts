@@ -1,7 +1,8 @@
 // OpenCode 1, which runs a turn with `opencode run`.
 import { join } from "node:path";
 import { urlsIn } from "../../../core/network.js";
-import { isDirectory, statOf } from "../../../system/files.js";
+import { AGENT_FOLDER } from "../../../sandbox/confinement.js";
+import { statOf } from "../../../system/files.js";
 import { type AgentSetting, argumentsAfter } from "../../agent.js";
 import type { Driver, Session, Setup } from "../../headless/driver.js";
 import type { Program } from "../../program.js";
@@ -34,9 +35,6 @@ export async function setUpVersion1({ path, version, notes }: Program, setting: 
   const { configFolder, dataFolder } = foldersOf(setting.env);
   const [stored] = Object.values(login.links);
   const gate = stored ? await openRefreshGate(stored) : undefined;
-  // It runs the programs and packages in its cache. Beside a login's file, that goes in an empty folder which only it can open.
-  const hasFiles = Boolean(stored ?? login.cloud?.files[0]);
-  const closed = hasFiles && process.platform === "linux" && isDirectory(dataFolder) ? [dataFolder] : [];
   return {
     command: [path, "run", ...FLAGS, ...(model ? ["--model", model] : [])],
     version,
@@ -45,16 +43,14 @@ export async function setUpVersion1({ path, version, notes }: Program, setting: 
     notes,
     needs: {
       programs: [path],
-      hidden: [configFolder, ...(closed.length > 0 ? [] : [dataFolder])],
-      scratch: closed,
-      logins: [...closed, ...managedLogins(setting.env)],
+      hidden: [configFolder, dataFolder],
+      logins: managedLogins(setting.env),
       endpoints: urlsIn(provision.config()),
     },
     drive(session, rules, relay) {
       const { files, env } = gate?.(session.sandbox) ?? {};
       const driver = drive(path, provision, session, rules, relay?.url);
-      const cache = closed.length > 0 && session.sandbox.mode === "os" && { XDG_CACHE_HOME: join(dataFolder, "cache") };
-      return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env, ...cache } };
+      return { ...driver, files: { ...driver.files, ...files }, env: { ...driver.env, ...env } };
     },
   };
 }
@@ -88,6 +84,9 @@ function drive(
     startupFiles: STARTUP_FILES,
     env: {
       ...env,
+      // It runs the programs and packages in its cache.
+      XDG_CACHE_HOME:
+        session.hasLogin && sandbox.mode === "os" && process.platform === "linux" ? AGENT_FOLDER : undefined,
       OPENCODE_ENABLE_EXA: rules.includes("WebSearch") ? "1" : undefined,
       OPENCODE_CONFIG_CONTENT: JSON.stringify(provision.config(relay)),
     },
