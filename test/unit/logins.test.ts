@@ -161,10 +161,13 @@ test("OpenCode's model may be that of a default agent which is written as Markdo
   expect(profile.model).toBe("groq/own");
 });
 
-test("OpenCode 2 is refused before a trial, with the way to get version 1", async () => {
-  await expect(prepare("opencode", {}, { "../bin/opencode": "#!/bin/sh\necho 2.2.5" })).rejects.toMatchObject({
-    diagnostics: [{ fix: expect.stringContaining("npm install -g opencode-ai") }],
-  });
+test("an image gets OpenCode 2 from its own package", async () => {
+  const files = {
+    "../bin/opencode": "#!/bin/sh\necho opencode v2.2.5",
+    "../home/opencode/opencode.json": { model: "openai/m" },
+  };
+  const { profile } = await prepare("opencode", { OPENAI_API_KEY: "dummy" }, files);
+  expect(needsOf(profile, { env: {}, variables: [] }).release.package).toBe("@opencode/cli@2.2.5");
 });
 
 test.for([

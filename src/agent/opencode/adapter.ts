@@ -40,7 +40,7 @@ export const openCodeAdapter = headlessAdapter({
     const program = await locate("opencode", OPENCODE, setting, QUIET);
     const setup = await (Number.parseInt(program.version, 10) >= 2 ? setUpVersion2 : setUpVersion1)(program, setting);
     if (!findProgram("rg", setting.env))
-      setup.notes.push("OpenCode needs ripgrep to load a skill, and will download it in every trial: put rg on PATH.");
+      setup.notes.push("OpenCode needs ripgrep, and will download it in every trial that uses it: put rg on PATH.");
     return setup;
   },
 });

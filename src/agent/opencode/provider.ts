@@ -11,7 +11,7 @@ import { foldersOf, readConfig, withVariables } from "./config.js";
 import { toNative, withApiFirst } from "./native-entry.js";
 import { candidateProviders } from "./no-model.js";
 import type { OpenCodeQuestions } from "./questions.js";
-import { COMMON_KEYS, keysIn, QUIET, variablesOf } from "./variables.js";
+import { COMMON_KEYS, keysIn, variablesOf } from "./variables.js";
 
 /** Where a provider is when the config does not say. */
 const USUAL_URLS: Record<string, string> = {
@@ -104,7 +104,6 @@ export async function findProvider(
     },
     withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],
     env: {
-      ...QUIET,
       // The config says all about the provider, so no list of models need be fetched.
       OPENCODE_DISABLE_MODELS_FETCH: ofModel === undefined ? undefined : "1",
       // It has no use for the keys of other providers.

@@ -65,6 +65,7 @@ test("a summary is not the answer, words before a call are not either, and a cut
 test.for([
   ["a filtered reply", { text: "Done, and", cut: "filter" }, "content filter"],
   ["replies that are all cut", { text: "Done, and", cut: "limit" }, "token limit"],
+  ["a provider that stays down", { status: 500, text: "It is down" }, "It is down"],
   ["spent credit", { status: 429, errorType: "insufficient_quota", text: "No credit is left" }, "No credit is left"],
 ])("%s is an error", async ([, reply, reason], context) => {
   const { project, model } = await setUp(context, [GO], () => reply);

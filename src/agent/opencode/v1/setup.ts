@@ -83,6 +83,7 @@ function drive(
     },
     startupFiles: STARTUP_FILES,
     env: {
+      ...QUIET,
       ...env,
       // It runs the programs and packages in its cache.
       XDG_CACHE_HOME:

@@ -13,6 +13,7 @@ import { foldersOf, managedLogins } from "../config.js";
 import { findProvider, type Provision } from "../provider.js";
 import { ownShell } from "../shell.js";
 import { trialConfig } from "../trial-config.js";
+import { QUIET } from "../variables.js";
 import { questionsTo } from "./ask.js";
 import { mcpWait } from "./mcp-wait.js";
 import type { TurnRequest } from "./protocol.js";
@@ -77,6 +78,7 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
     },
     links: statOf(instructions) && { [`${CONFIG_FOLDER}/AGENTS.md`]: sandbox.inside(instructions) },
     env: {
+      ...QUIET,
       ...provision.env,
       OPENCODE_CONFIG_DIR: join(sandbox.home, CONFIG_FOLDER),
       OPENCODE_CONFIG_CONTENT: JSON.stringify(provision.config(relay)),

@@ -29,6 +29,9 @@ const FAULTS: Record<string, ReturnType<typeof faultOf>> = {
   "provider.no-route": "config",
 };
 
+/** It would go on trying for a minute and a half, which can use up a trial's time before the run knows to slow down. */
+const MAX_ATTEMPTS = 4;
+
 /** One session's reply so far. */
 interface Reply {
   /** The call that started the session, if it is a subagent's. */
@@ -115,6 +118,8 @@ export class ServerStream implements Stream {
       case "compaction.ended":
       case "compaction.failed":
         return usage;
+      case "retry.scheduled":
+        return Number(data.attempt) > MAX_ATTEMPTS ? [...release(reply), ...failureOf(data, reply)] : [];
       case "execution.succeeded":
       case "execution.failed":
       case "execution.interrupted":
