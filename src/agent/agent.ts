@@ -95,6 +95,8 @@ export interface Agent {
 export interface AgentProfile extends AgentRef {
   /** It asks each MCP server for its tools before it calls its model, unless a policy forbids that server. */
   listsServersAtStart?: boolean;
+  /** Its `model` is only the user's preference. The agent takes another if that one is no longer offered. */
+  mayFallBack?: boolean;
   /** Who pays, in a few words. */
   billing: string;
   /** What the user must know about results from it. */

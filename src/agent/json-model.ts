@@ -32,6 +32,7 @@ export function questionFor(task: string, forModel: ModelQuestion, facts: JsonOb
 
 export interface JudgeProfile extends AgentRef {
   billing: string;
+  mayFallBack?: boolean;
   seesImages?: boolean;
   reportsCost?: boolean;
   /** Of a panel. */
@@ -67,10 +68,10 @@ export async function prepareJsonModel(
 export function modelOfAgent(agent: Agent, { env, root }: AgentSetting, variables: string[]): JsonModel | undefined {
   const ask = agent.ask?.bind(agent);
   if (!ask) return undefined;
-  const { name, model, version, billing, seesImages, reportsCost } = agent.profile;
+  const { name, model, mayFallBack, version, billing, seesImages, reportsCost } = agent.profile;
   const policy = createPolicy({ mode: "dir", parent: defaultParent(root), env, variables, hidden: [] });
   return {
-    profile: { name, model, version, billing, seesImages, reportsCost },
+    profile: { name, model, mayFallBack, version, billing, seesImages, reportsCost },
     ask: ({ forModel }, signal) =>
       withSandbox(policy, (sandbox) => {
         const answer = ask(forModel, sandbox, signal);

@@ -2,8 +2,9 @@
 
 import { refuseFlag } from "../core/errors.js";
 import { shellWord } from "../core/shell.js";
+import type { AgentRef } from "../core/trial.js";
 import { splitWords } from "../system/programs.js";
-import type { JsonModel } from "./json-model.js";
+import type { JsonModel, JudgeProfile } from "./json-model.js";
 
 const PREFIX = "panel:";
 /** In a list of models: the one that the judge usually uses. */
@@ -53,7 +54,7 @@ export function panelOf(name: string, members: JsonModel[]): JsonModel {
   return {
     profile: {
       name,
-      model: profiles.some(({ model }) => model) ? join(profiles.map(({ model }) => model ?? DEFAULT_MODEL)) : null,
+      model: joinModels(profiles.map(({ model }) => model)),
       version: profiles.map(({ version }) => version).join(" "),
       billing: [...new Set(profiles.map(({ billing }) => billing))].join(" and "),
       members: profiles,
@@ -64,6 +65,17 @@ export function panelOf(name: string, members: JsonModel[]): JsonModel {
       return member.ask(question, signal);
     },
   };
+}
+
+/** The judge as a record names it, and as `grade` asks for it again. A model that may not be the one that answers is left out. */
+export function recordedJudge(judge: JudgeProfile): AgentRef {
+  const modelOf = ({ model, mayFallBack }: JudgeProfile): string | null => (mayFallBack ? null : model);
+  const { name, version, members } = judge;
+  return { name, model: members ? joinModels(members.map(modelOf)) : modelOf(judge), version };
+}
+
+function joinModels(models: (string | null)[]): string | null {
+  return models.some(Boolean) ? join(models.map((model) => model ?? DEFAULT_MODEL)) : null;
 }
 
 /** Those who vote. They are reached through the panel, which may be on another machine. */

@@ -1,4 +1,5 @@
 import { notesOf } from "../agent/agent.js";
+import { recordedJudge } from "../agent/panel.js";
 import { thresholdsFor } from "../config/thresholds.js";
 import type { ResultBasis } from "../core/record.js";
 import { plural } from "../core/text.js";
@@ -35,7 +36,7 @@ export function basisOf(plan: Plan, selected: PlannedTarget, profiles: Profiles)
     effort: plan.settings.effort,
     agent_version: agent.version,
     model: agent.model,
-    judge: judge ? { name: judge.name, model: judge.model, version: judge.version } : null,
+    judge: judge ? recordedJudge(judge) : null,
     revisions,
     conditions: {
       since: plan.since,

@@ -1,9 +1,11 @@
+import type { JudgeProfile } from "../agent/json-model.js";
+import { recordedJudge } from "../agent/panel.js";
 import { checkTypesOf } from "../checks/index.js";
 import { UserError } from "../core/errors.js";
 import type { CaseResult, RunRecord, TargetResult, TrialResult } from "../core/record.js";
 import { isSameCase } from "../core/record.js";
 import { plural } from "../core/text.js";
-import type { AgentRef, Arm } from "../core/trial.js";
+import type { Arm } from "../core/trial.js";
 import { observe, readEvidence } from "../evidence/stored.js";
 import type { JobHost } from "../execute/job.js";
 import { gradeJob } from "../execute/job.js";
@@ -173,7 +175,7 @@ function plannedTrials({ trials, checks }: CaseResult, { stopped }: RunRecord): 
 function resultAgain(
   was: TargetResult,
   selected: PlannedTarget,
-  judge: AgentRef | undefined,
+  judge: JudgeProfile | undefined,
   graded: (StoredCase & { now: CaseResult })[],
 ): TargetResult {
   const { target, path, agent, agent_version, model, effort, revisions, conditions } = was;
@@ -195,7 +197,7 @@ function resultAgain(
   const stillFails = (at: { case: string; check: string }): boolean => failing.has(`${at.case} ${at.check}`);
   const basis = {
     ...{ target, path, agent, agent_version, model, effort },
-    judge: judge ? { name: judge.name, model: judge.model, version: judge.version } : null,
+    judge: judge ? recordedJudge(judge) : null,
     revisions: { ...revisions, cases: selected.revisions.cases },
     conditions: { ...conditions, cautions, since: undefined, partial: conditions.partial || selected.isBroken },
     suspects: was.suspects?.filter(stillFails).map((each) => ({ ...each, trials: [] })),

@@ -70,9 +70,9 @@ export function passOn(incoming, response, url: string): void {
 
 /** GitHub, whose model requests go on to the scripted model at `url`. `account` has what differs from the usual one. */
 export function gitHub(url: string, account: () => object, supported_endpoints?: string[]): RequestListener {
-  const listed = {
-    id: "gpt-5.4",
-    name: "gpt-5.4",
+  const listed = ["gpt-5.4", "gpt-5.4-mini"].map((id) => ({
+    id,
+    name: id,
     object: "model",
     vendor: "OpenAI",
     version: "1",
@@ -80,10 +80,10 @@ export function gitHub(url: string, account: () => object, supported_endpoints?:
     model_picker_enabled: true,
     supported_endpoints,
     capabilities: { type: "chat", family: "gpt", supports: { tool_calls: true, streaming: true }, limits: {} },
-  };
+  }));
   return (incoming, response) => {
     if (incoming.method === "POST") return passOn(incoming, response, url);
-    const lists = { "/models": { data: [listed] }, "/copilot/mcp_registry": { mcp_registries: [] } };
+    const lists = { "/models": { data: listed }, "/copilot/mcp_registry": { mcp_registries: [] } };
     response.writeHead(200, { "content-type": "application/json" });
     response.end(
       JSON.stringify(lists[incoming.url] ?? { login: "dummy", chat_enabled: true, cli_enabled: true, ...account() }),

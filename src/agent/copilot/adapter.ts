@@ -26,6 +26,7 @@ import { nativeTools } from "../headless/tools.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { locate } from "../program.js";
+import { prefersStoredLogin } from "./codespaces.js";
 import { gitHubEndpoints, gitHubProvider, HOSTS, relayVariables, TOKENS, tokenVariable } from "./github.js";
 import {
   copilotFolder,
@@ -77,11 +78,8 @@ export const copilotAdapter = headlessAdapter({
     // It unpacks 235 MB on its first start. That happens here, in its own cache, which trials then only read.
     const caches = userFolder(setting.env.XDG_CACHE_HOME, CACHE);
     const cache = join(caches, "copilot");
-    const { path, version, notes } = await locate("copilot", COPILOT, setting, {
-      COPILOT_AUTO_UPDATE: "false",
-      COPILOT_CACHE_HOME: cache,
-      XDG_CACHE_HOME: caches,
-    });
+    const cached = { COPILOT_AUTO_UPDATE: "false", COPILOT_CACHE_HOME: cache, XDG_CACHE_HOME: caches };
+    const { path, version, notes } = await locate("copilot", COPILOT, setting, cached);
     const folder = copilotFolder(setting.env);
     const own = readJsonObject(join(folder, "settings.json"));
     const model = setting.model ?? (setting.env.COPILOT_MODEL || asString(own.model)) ?? null;
@@ -89,14 +87,19 @@ export const copilotAdapter = headlessAdapter({
     const proxy = !proxyOf(setting.env, true) && asString(own.proxyUrl);
     const connection = proxy ? { HTTPS_PROXY: proxy, HTTP_PROXY: proxy } : {};
     const env: Environment = { ...setting.env, ...listed, ...connection };
-    const choices = { effortLevel: own.effortLevel };
     const ownProvider = env.COPILOT_PROVIDER_BASE_URL;
+    // It passes over a model of yours that GitHub no longer offers, but stops at one that its flag names.
+    const mayFallBack = !ownProvider && setting.model === null;
+    const choices = { effortLevel: own.effortLevel, ...(mayFallBack && { model: own.model }) };
     // A GitHub token that is not its login would only give the trial the run of your repositories.
-    const token = ownProvider ? undefined : tokenVariable(env);
+    const hasNoUse = ownProvider || (await prefersStoredLogin(path, { ...setting, env }, cached));
+    const token = hasNoUse ? undefined : tokenVariable(env);
     const unused = Object.fromEntries(TOKENS.filter((name) => name !== token).map((name) => [name, undefined]));
     const gitHub = { ...env, COPILOT_API_URL: asString(own.copilotUrl) || env.COPILOT_API_URL || undefined };
     const given = {
       ...unused,
+      // Unlike the saved model, this outranks a workspace's settings.
+      ...(mayFallBack && model && { COPILOT_MODEL: model }),
       ...pickVariables(gitHub, [...HOSTS, "COPILOT_API_URL"]),
       // Those of the shell that the file's provider lacks are unset.
       ...Object.fromEntries(PROVIDER_VARIABLES.map((name) => [name, env[name]])),
@@ -109,10 +112,11 @@ export const copilotAdapter = headlessAdapter({
         "--disable-client-telemetry",
         "--allow-all-paths",
         "--allow-all-urls",
-        ...(model ? ["--model", listed?.COPILOT_PROVIDER_MODEL_ID ?? model] : []),
+        ...(model && !mayFallBack ? ["--model", listed?.COPILOT_PROVIDER_MODEL_ID ?? model] : []),
       ],
       version,
       model,
+      mayFallBack,
       login: ownProvider ? providerLogin(ownProvider, env) : gitHubLogin(token, gitHub, folder),
       notes,
       connection,

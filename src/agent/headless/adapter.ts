@@ -67,6 +67,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
         profile: {
           name: setting.name,
           model,
+          mayFallBack: setup.mayFallBack,
           version,
           billing: login.billing,
           keyVariables,

@@ -37,7 +37,7 @@ export interface HeadlessAgent
   setUp(setting: AgentSetting): Promise<Setup>;
 }
 
-export interface Setup {
+export interface Setup extends Pick<AgentProfile, "mayFallBack"> {
   /** The words that start it. */
   command: string[];
   version: string;

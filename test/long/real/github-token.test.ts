@@ -107,3 +107,63 @@ test("a token that GitHub refuses is reported as a bad login", async (context) =
   const { run } = await withToken({ GH_TOKEN: `gho_${SECRET}` }, "true", { isRefused: true });
   expect((await run()).reason).toContain("It used the key in GH_TOKEN. Set COPILOT_GITHUB_TOKEN");
 });
+
+const SETTINGS = "../home/.copilot/settings.json";
+
+test.for([
+  [{}, "retired-1", "gpt-5.4"],
+  [{}, "gpt-5.4-mini", "gpt-5.4-mini"],
+  [{ COPILOT_MODEL: "retired-1" }, "gpt-5.4-mini", "gpt-5.4-mini"],
+  [{ COPILOT_MODEL: "gpt-5.4-mini" }, "gpt-5.4", "gpt-5.4-mini"],
+] as const)("with %j and the saved model %s, %s runs and is recorded", async ([env, saved, expected], context) => {
+  needsBubblewrap(context);
+  const files = [{ path: ".github/copilot/settings.json", content: '{ "model": "gpt-5.4" }' }];
+  const more = { fixtures: { files }, assertions: [...GO.assertions, "It is done."] };
+  const { project, model } = await withToken({ GH_TOKEN: `gho_${SECRET}`, ...env }, "true", { more });
+  project.write({ [SETTINGS]: { model: saved } });
+  const { result, checks, stdout } = await runOn(project, "copilot");
+  expect(checks[0].outcome, stdout).toBe("pass");
+  expect([...new Set(model.requests.map(({ body }) => body.model))]).toEqual([expected]);
+  expect(result).toMatchObject({ model: expected, judge: { model: null } });
+  expect(result.cases[0].trials).toMatchObject([{ model: expected, judge_usage: { model: expected } }]);
+});
+
+test("a retired model that --model names stops the run", async (context) => {
+  needsBubblewrap(context);
+  const { project, model } = await withToken({ GH_TOKEN: `gho_${SECRET}` }, "true");
+  project.write({ [SETTINGS]: { model: "gpt-5.4" } });
+  const { code, cases } = await runOn(project, "copilot", "--model", "retired-1");
+  expect([code, cases[0].reason, model.requests]).toEqual([3, expect.stringContaining('"retired-1"'), []]);
+});
+
+const USER = { host: "https://github.com", login: "dummy" };
+const LOGGED_OUT = { lastLoggedInUser: USER, loggedInUsers: [USER] };
+const LOGGED_IN = { ...LOGGED_OUT, copilotTokens: { "https://github.com:dummy": "gho_stored" } };
+
+test.for([
+  ["a stored login wins over the token that is put there", `ghu_${SECRET}`, LOGGED_IN, "gho_stored"],
+  ["that token is relayed where no login is stored", `ghu_${SECRET}`, LOGGED_OUT, `ghu_${SECRET}`],
+  ["a token of the user's own wins over a stored login", `gho_${SECRET}`, LOGGED_IN, `gho_${SECRET}`],
+] as const)("in a codespace, %s", async ([, GITHUB_TOKEN, config, expected], context) => {
+  needsBubblewrap(context);
+  const { project, model, run } = await withToken({ CODESPACES: "true", GITHUB_TOKEN }, SPY);
+  const file = "../home/.copilot/config.json";
+  project.write({ [file]: config });
+  const before = project.read(file);
+  expect(await run()).toMatchObject({ outcome: "pass" });
+  const { headers, text } = model.requests[1];
+  expect([headers.authorization, text.includes("RELAYED-")]).toEqual([`Bearer ${expected}`, expected === GITHUB_TOKEN]);
+  expect(text).not.toContain(SECRET.toUpperCase());
+  expect(project.read(file)).toBe(before);
+});
+
+test("in a codespace, a Copilot CLI that does not say which login it would use stops the run", async () => {
+  const project = createProject({
+    ...skillWith([GO]),
+    "../bin/copilot": '#!/bin/sh\n[ "$1" = --version ] && echo 1.0.102',
+    "../home/.copilot/config.json": LOGGED_IN,
+  });
+  Object.assign(project.env, { CODESPACES: "true", GITHUB_TOKEN: `ghu_${SECRET}` });
+  const { code, stderr } = await project.cli("run", "--agent", "copilot", "--judge", "none");
+  expect([code, stderr]).toEqual([4, expect.stringContaining("Unset GITHUB_TOKEN")]);
+});
