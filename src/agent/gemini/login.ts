@@ -16,10 +16,12 @@ import { choicesOf, geminiFolder, readSettings, settingAt } from "./settings.js"
 const KEYS = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 const HEADERS = "GEMINI_CLI_CUSTOM_HEADERS";
 const ADDRESSES = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"];
+/** With it, a Google login is in the system's keychain, or in an encrypted file where there is none. */
+const ENCRYPTS = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE";
 export const VARIABLES = [
   ...["GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA", ...KEYS, HEADERS, "GEMINI_API_KEY_AUTH_MECHANISM"],
   ...["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_API_VERSION"],
-  ...[...ADDRESSES, "GEMINI_MODEL"],
+  ...[...ADDRESSES, "GEMINI_MODEL", ENCRYPTS],
 ];
 export const KEY_FIX = "Set GEMINI_API_KEY and choose that way of signing in";
 const CREDENTIALS = ["oauth_creds.json", "gemini-credentials.json"];
@@ -69,9 +71,13 @@ export function findAccount(shell: Environment, root: string): Account {
   // Google's refresh tokens do not rotate, so each trial may keep the token that it is given to itself.
   const stored = { ...findLogin("Gemini CLI", {}, [], files), isReadOnly: true };
   const selected = asString(settingAt(own, "security.auth.selectedType"));
+  const wantsGoogle = selected ? selected === BY_GOOGLE : variables.GOOGLE_GENAI_USE_GCA === "true";
+  if (wantsGoogle && !stored.isFound) refuseUnreachableLogin({ ...stated, ...shell });
   const authType = authTypeOf(selected, variables, stored.isFound === true);
   const keeping = (key: string | undefined): Environment => ({
     ...variables,
+    // The file is the login that a trial is given, also where it could reach a keychain.
+    ...(variables[ENCRYPTS] === "true" && { GEMINI_FORCE_FILE_STORAGE: "true" }),
     ...Object.fromEntries(KEYS.filter((name) => name !== key).map((name) => [name, undefined])),
   });
   const found = { authType, dotenv, model, choices: choicesOf(own), connection: proxiesOf(dotenvs, shell, root) };
@@ -117,6 +123,21 @@ function authTypeOf(selected: string | undefined, variables: Environment, isStor
   if (variables.GOOGLE_GENAI_USE_GCA === "true" && isStored) return BY_GOOGLE;
   if (variables.GOOGLE_GENAI_USE_VERTEXAI === "true") return BY_VERTEX;
   return variables.GEMINI_API_KEY || !isStored ? BY_KEY : BY_GOOGLE;
+}
+
+/** Gemini CLI would find a Google login that is in none of its files, so a key must not be billed in its place. */
+function refuseUnreachableLogin(env: Environment): void {
+  const place = [
+    env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN && "GOOGLE_CLOUD_ACCESS_TOKEN",
+    env[ENCRYPTS] === "true" && `the system's keychain, as ${ENCRYPTS} says`,
+    env.GOOGLE_APPLICATION_CREDENTIALS && "GOOGLE_APPLICATION_CREDENTIALS",
+  ].find(Boolean);
+  if (!place) return;
+  throw new UserError({
+    code: "no-login",
+    message: `Gemini CLI is set to sign in with Google, and takes that login from ${place}. A trial cannot be given it.`,
+    fix: `${KEY_FIX}, or run "gemini" without that variable and sign in, which stores the login in a file.`,
+  });
 }
 
 /** Where a key goes. Only these two locations, which keep data inside their borders, have a host of their own for it. */
