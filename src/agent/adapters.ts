@@ -6,7 +6,7 @@ import type { Environment } from "../system/process.js";
 import type { Adapter } from "./agent.js";
 import { builtinAdapter } from "./builtin/adapter.js";
 import { claudeAdapter } from "./claude/adapter.js";
-import { codexAdapter } from "./codex/adapter.js";
+import { codexAdapter, codexWithProfile } from "./codex/adapter.js";
 import { copilotAdapter } from "./copilot/adapter.js";
 import { cursorAdapter } from "./cursor/adapter.js";
 import { EXEC_PREFIX, execAdapter } from "./exec.js";
@@ -31,11 +31,11 @@ export const ADAPTERS: Record<string, Adapter> = {
 
 export function adapterFor(name: string, plugIns: PlugIn[] = []): Adapter {
   const adapters = registered("agents", new Map(Object.entries(ADAPTERS)), plugIns);
-  const adapter = name.startsWith(EXEC_PREFIX) ? execAdapter : adapters.get(name);
+  const adapter = name.startsWith(EXEC_PREFIX) ? execAdapter : (adapters.get(name) ?? codexWithProfile(name));
   if (adapter) return adapter;
   const names = [...adapters.keys()];
   const meant = nearest(name, names);
-  const fix = meant ? `Did you mean "${meant}"?` : `Use ${names.join(", ")} or exec:<command>.`;
+  const fix = meant ? `Did you mean "${meant}"?` : `Use ${names.join(", ")}, codex:profile=<name> or exec:<command>.`;
   throw new UserError({ code: "unknown-agent", message: `There is no agent named "${name}".`, fix });
 }
 

@@ -22,13 +22,28 @@ const REPLACED =
   "OPENAI_BASE_URL takes the place of the provider in Codex's config, although plain Codex ignores it. Unset it to use that provider.";
 const BY_SHELL = "Codex has no such tool: it reads, searches and loads skills through its shell";
 
-/** The user's own Codex. Left to itself, it shows its model the names of skills and not their descriptions. */
-export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean }): Adapter {
+const WITH_PROFILE = /^codex(:descriptions)?:profile=([\w-]+)$/;
+
+interface CodexOptions {
+  /** Left to itself, it shows its model the names of skills and not their descriptions. */
+  showsDescriptions: boolean;
+  /** As its `--profile` takes it. */
+  profile?: string;
+}
+
+/** Undefined unless the name is like `codex:profile=work`. */
+export function codexWithProfile(name: string): Adapter | undefined {
+  const [, descriptions, profile] = WITH_PROFILE.exec(name) ?? [];
+  return profile ? codexAdapter({ showsDescriptions: descriptions !== undefined, profile }) : undefined;
+}
+
+/** The user's own Codex. */
+export function codexAdapter({ showsDescriptions, profile }: CodexOptions): Adapter {
   return headlessAdapter({
     product: CODEX,
     variables: [...KEYS, ACCESS_TOKEN, "OPENAI_BASE_URL"],
     keyFix: "Set CODEX_API_KEY",
-    loginFiles,
+    loginFiles: (env) => loginFiles(env, profile),
     isInstalled: (env) => !showsDescriptions && findProgram("codex", env) !== undefined,
     listing: showsDescriptions
       ? { description: 1024, total: [{ room: 22_000, on: "a model with a 272k context" }] }
@@ -55,7 +70,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
       const dotenv = readDotenv(setting.env);
       const env = { ...setting.env, ...dotenv };
       const { path, version, notes } = await locate("codex", CODEX, setting);
-      const own = readConfig(env, setting.root);
+      const own = readConfig(env, setting.root, profile);
       const { config, login, ...provision } = findProvider(env, own);
       const { choices } = own;
       const model = setting.model ?? own.model;
@@ -69,7 +84,7 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
       };
       const listing = showsDescriptions
         ? "Codex is made to show its model each skill's description, which it does not do by default."
-        : 'Codex shows its model the names of skills but not their descriptions, so a trigger case tests the name. "--agent codex:descriptions" shows them.';
+        : `Codex shows its model the names of skills but not their descriptions, so a trigger case tests the name. "--agent codex:descriptions${profile ? `:profile=${profile}` : ""}" shows them.`;
       return {
         command: [path],
         version,
@@ -82,7 +97,9 @@ export function codexAdapter({ showsDescriptions }: { showsDescriptions: boolean
           logins: own.logins,
           ...(stored ? accessTo(stored) : { hidden: [codexFolder(env)] }),
         },
-        keeper: stored ? keeperOf(stored, path, setting, { ...provision.env, ...proxies }) : undefined,
+        keeper: stored
+          ? keeperOf(stored, path, setting, { ...provision.env, ...proxies }, profile !== undefined)
+          : undefined,
         connection: { ...proxies, ...dotenv },
         choices,
         drive: (session, rules, relay) =>

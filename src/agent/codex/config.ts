@@ -5,7 +5,7 @@ import { parse } from "smol-toml";
 import { UserError } from "../../core/errors.js";
 import { asObject, asString, asStrings, deepMerge, type JsonObject } from "../../core/json.js";
 import { isRealKey, isSetting, secretsInData, secretsWithin } from "../../core/secret-parts.js";
-import { readTextIfPresent } from "../../system/files.js";
+import { isFile, readTextIfPresent } from "../../system/files.js";
 import { mainCheckoutOf } from "../../system/git.js";
 import type { Environment } from "../../system/process.js";
 import { userFolder } from "../headless/login.js";
@@ -21,6 +21,8 @@ const HOST_SETTINGS = ["model_provider", "model_providers", "openai_base_url"];
 export interface CodexConfig {
   /** The machine's and the user's layers, merged. */
   values: JsonObject;
+  /** The file to correct if the provider is wrong. */
+  providerFile: string;
   account: JsonObject;
   model: string | null;
   /** The keys that say how the model works. */
@@ -40,11 +42,12 @@ export function configFile(env: Environment): string {
 }
 
 /** Of a repository that the user trusts in Codex, the model and its settings count too. Throws a `UserError`. */
-export function readConfig(env: Environment, root: string): CodexConfig {
-  const files = configFiles(env);
+export function readConfig(env: Environment, root: string, profile: string | undefined): CodexConfig {
+  if (profile) requireProfile(env, profile);
+  const files = configFiles(env, profile);
   const layers = files.map((file) => readLayer(file, env));
-  const [system = {}, user = {}, managed = {}] = layers;
-  const usual = deepMerge(system, user);
+  const usual = layers.slice(0, -1).reduce(deepMerge);
+  const managed = layers.at(-1) ?? {};
   const isTrusted = [root, mainCheckoutOf(root)].some(
     (folder) => asObject(asObject(usual.projects)[folder]).trust_level === "trusted",
   );
@@ -53,11 +56,14 @@ export function readConfig(env: Environment, root: string): CodexConfig {
   const withProject = { ...usual, ...project, ...managed };
   return {
     values,
+    providerFile: files.findLast((_, at) => layers[at]?.model_provider) ?? configFile(env),
     account: keysLike(ACCOUNT_SETTINGS, values),
     model: asString(withProject.model) ?? null,
     choices: keysLike(MODEL_SETTINGS, withProject),
     isManaged: HOST_SETTINGS.some((key) => key in managed),
-    logins: files.filter((file, at) => file !== configFile(env) && secretsOf(layers[at] ?? {}).length > 0),
+    logins: files.filter(
+      (file, at) => !userFiles(env, profile).includes(file) && secretsOf(layers[at] ?? {}).length > 0,
+    ),
   };
 }
 
@@ -67,10 +73,10 @@ export function readDotenv(env: Environment): Environment {
   return Object.fromEntries(stated.filter(([name]) => !/^CODEX_/i.test(name)));
 }
 
-export function loginFiles(env: Environment): LoginFile[] {
+export function loginFiles(env: Environment, profile: string | undefined): LoginFile[] {
   return [
     { path: join(codexFolder(env), "auth.json") },
-    ...configFiles(env).map((path) => ({ path, secrets: () => secretsOf(readLayer(path, env)) })),
+    ...configFiles(env, profile).map((path) => ({ path, secrets: () => secretsOf(readLayer(path, env)) })),
     { path: dotenvFile(env), secrets: () => dotenvSecrets(env) },
   ];
 }
@@ -84,11 +90,30 @@ export function refuseConfig(file: string, problem: string): never {
 }
 
 /** From the weakest to the strongest. */
-function configFiles(env: Environment): string[] {
+function configFiles(env: Environment, profile: string | undefined): string[] {
   const isWindows = process.platform === "win32";
   const system = isWindows ? join(env.ProgramData ?? "C:\\ProgramData", "OpenAI/Codex") : "/etc/codex";
   const managed = join(isWindows ? codexFolder(env) : system, "managed_config.toml");
-  return [join(system, "config.toml"), configFile(env), managed];
+  return [join(system, "config.toml"), ...userFiles(env, profile), managed];
+}
+
+function userFiles(env: Environment, profile: string | undefined): string[] {
+  return profile ? [configFile(env), profileFile(env, profile)] : [configFile(env)];
+}
+
+function profileFile(env: Environment, profile: string): string {
+  return join(codexFolder(env), `${profile}.config.toml`);
+}
+
+/** Codex itself would go on without it, so a slip in the name would bill another account. */
+function requireProfile(env: Environment, profile: string): void {
+  const file = profileFile(env, profile);
+  if (isFile(file)) return;
+  throw new UserError({
+    code: "bad-endpoint",
+    message: `Codex has no profile "${profile}": there is no ${file}.`,
+    fix: `Correct the name, or put the profile's settings in that file. Codex no longer reads [profiles.${profile}] in config.toml.`,
+  });
 }
 
 function readToml(file: string, env: Environment): JsonObject {

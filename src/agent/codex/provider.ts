@@ -34,7 +34,10 @@ export interface Provision {
 }
 
 /** Throws a `UserError` where the provider cannot be carried whole. */
-export function findProvider(env: Environment, { values: own, account, isManaged }: CodexConfig): Provision {
+export function findProvider(
+  env: Environment,
+  { values: own, account, isManaged, providerFile }: CodexConfig,
+): Provision {
   const noKeys = Object.fromEntries([...KEYS, ACCESS_TOKEN].map((key) => [key, undefined]));
   const name = asString(own.model_provider) ?? "openai";
   const stated = env.OPENAI_BASE_URL ? providerAt(env) : asObject(own.model_providers)[name];
@@ -56,7 +59,7 @@ export function findProvider(env: Environment, { values: own, account, isManaged
   }
   if (stated === undefined) {
     if (!LOCAL_PROVIDERS.includes(name))
-      refuseConfig(configFile(env), `names the provider "${name}" and does not say where it is`);
+      refuseConfig(providerFile, `names the provider "${name}" and does not say where it is`);
     const address = pickVariables(env, ["CODEX_OSS_BASE_URL", "CODEX_OSS_PORT"]);
     return {
       config: () => ({ model_provider: name }),

@@ -13,6 +13,8 @@ import { TokenKeeper } from "../login/token-keeper.js";
 const SERVICE = "CODEX_REFRESH_TOKEN_URL_OVERRIDE";
 /** It calls no model, and refreshes a token that is about to run out. */
 const REFRESH = ["debug", "models"];
+/** That command takes no profile, and leaves the login alone under a provider that has no use for it. */
+const WITH_LOGIN = ["-c", "model_provider=openai"];
 const LOCK = ".refreshing";
 const PATIENCE_MS = 120_000;
 
@@ -20,11 +22,17 @@ const PATIENCE_MS = 120_000;
 export const NO_REFRESH = { [SERVICE]: "none" };
 
 /** Has Codex refresh the login in `file` outside the sandbox. It takes no lock of its own while it does. */
-export function keeperOf(file: string, program: string, setting: AgentSetting, env: Environment): TokenKeeper {
+export function keeperOf(
+  file: string,
+  program: string,
+  setting: AgentSetting,
+  env: Environment,
+  hasProfile: boolean,
+): TokenKeeper {
   const variables = { ...env, ...pickVariables(setting.env, [SERVICE]), CODEX_HOME: dirname(file) };
   return new TokenKeeper(file, async () => {
     const release = await holdLock(file + LOCK, PATIENCE_MS);
-    await inspect(setting, [program, ...REFRESH], variables).finally(release);
+    await inspect(setting, [program, ...(hasProfile ? WITH_LOGIN : []), ...REFRESH], variables).finally(release);
   });
 }
 

@@ -82,6 +82,24 @@ test.for(Object.keys(EXPIRED))("the trials of two runs spend %s's refresh token 
   expect(project.exists(`${login}.refreshing`)).toBe(false);
 });
 
+test("Codex's token is refreshed where only a profile's provider uses it", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith(CASES.slice(0, 1)));
+  const model = await useAgents(project, ["codex"], () => ({ text: "Done." }));
+  const refreshes = await serveLogins(project);
+  project.env.OPENAI_API_KEY = project.env.OPENAI_BASE_URL = undefined;
+  const files = EXPIRED.codex(model.url);
+  project.write({
+    ...files,
+    "../home/.codex/work.config.toml": files["../home/.codex/config.toml"],
+    "../home/.codex/config.toml": `model_provider = "b"
+      model_providers.b = { name = "b", base_url = "${model.url}/v1", experimental_bearer_token = "other-key" }`,
+  });
+  const { cases } = await runOn(project, "codex:profile=work");
+  expect(outcomes(cases), cases[0].reason).toEqual(["pass"]);
+  expect([refreshes.length, model.requests[0].headers.authorization]).toEqual([1, "Bearer new-access"]);
+});
+
 test("Gemini CLI refreshes a Google login for the trial alone, which its commands cannot read", async (context) => {
   needsBubblewrap(context);
   const login = "../home/.gemini/oauth_creds.json";
