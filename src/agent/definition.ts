@@ -168,9 +168,9 @@ export function ownTools(
 ): string[] | undefined {
   return toolsOf(subagent)?.flatMap((rule) => {
     if (!parseMcpName(rule)) return rule;
-    return servers.flatMap(({ name, tools }) =>
+    return servers.flatMap(({ name, statedName = name, tools }) =>
       tools
-        .filter((tool) => coversTool(rule, mcpToolName(name, tool.name)))
+        .filter((tool) => coversTool(rule, mcpToolName(statedName, tool.name)))
         .map((tool) => spell(plainServerName(name), tool.name)),
     );
   });

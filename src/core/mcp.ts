@@ -148,9 +148,12 @@ export function mergeServers(declared: McpServer[], own: McpServer[], mode: McpM
   for (const server of [...declared, ...own]) {
     const isRecording = server.mock?.otherwise === "unrecorded";
     // `claude plugin eval` also takes a server's longer name.
-    const namesake = merged.find(({ name, plugin }) =>
+    const alike = merged.filter(({ name, plugin }) =>
       [name, `plugin_${plugin}_${name}`].some((known) => isSameServer(known, server.name)),
     );
+    // `a.b` and `a_b` are alike in a tool's name, but are two servers where both are declared.
+    const standIn = server.live && declared.includes(server) ? undefined : alike[0];
+    const namesake = alike.find(({ name }) => name.toLowerCase() === server.name.toLowerCase()) ?? standIn;
     if (!namesake) merged.push({ ...server });
     else if (!isRecording) Object.assign(namesake, { live: server.live ?? namesake.live, mock: server.mock });
     else if (!namesake.mock && mode !== "record") namesake.mock = server.mock;

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { AgentEvent, AgentFault } from "../../core/event.js";
 import { endOf, oneLine } from "../../core/text.js";
-import { ourMcpName } from "../../mcp/access.js";
+import { ourMcpName, withDistinctNames } from "../../mcp/access.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Environment, Exit } from "../../system/process.js";
@@ -43,7 +43,8 @@ export function converse(
   const { sandbox, definitions } = session;
   const relayed = route?.isFor(sandbox) ? route : undefined;
   const hasLogin = holdsLogin(sandbox);
-  const driver = setup.drive({ ...session, hasLogin }, rules, relayed);
+  const mcp = session.mcp && withDistinctNames(session.mcp);
+  const driver = setup.drive({ ...session, mcp, hasLogin }, rules, relayed);
   const { stream } = driver;
   const homeLinks = { ...setup.login.links, ...setup.login.cloud?.links, ...driver.links };
   furnishHome(sandbox, driver.files, homeLinks);
@@ -101,7 +102,7 @@ export function converse(
     }
     exit = await closeGracefully(child, messages, EXIT_GRACE_MS);
     exit = { ...exit, stderr: stripVTControlCharacters(exit.stderr) };
-    yield* driver.afterwards?.() ?? [];
+    for await (const event of driver.afterwards?.() ?? []) yield withOurToolName(event);
     yield* stream.end?.(exit) ?? [];
     if (stream.hasFinished?.(exit) ?? (isOver && exit.code === 0)) {
       exit = { ...exit, code: 0 };
@@ -120,7 +121,7 @@ export function converse(
 
   function withOurToolName(event: AgentEvent): AgentEvent {
     if (event.type !== "tool_call" || tools.includes(event.tool)) return event;
-    return { ...event, tool: ourMcpName(session.mcp?.servers ?? [], event.tool) ?? event.tool };
+    return { ...event, tool: ourMcpName(mcp?.servers ?? [], event.tool) ?? event.tool };
   }
 
   /** With no login to be found, that is the cause of any failure before the model has answered. */
