@@ -146,6 +146,8 @@ export interface Finished extends Exit {
 
 export interface FinishOptions {
   input?: string;
+  /** For a server, which may end with its input: that stays open until the output has this. */
+  answer?: RegExp;
   timeoutMs?: number;
   signal?: AbortSignal;
   maxOutput?: number;
@@ -153,7 +155,7 @@ export interface FinishOptions {
 
 /** Gives a program its input and waits for it, in bounded time and memory. */
 export async function finish(child: Child, options: FinishOptions = {}): Promise<Finished> {
-  const { input, timeoutMs, signal, maxOutput = 1024 * KiB } = options;
+  const { input, answer, timeoutMs, signal, maxOutput = 1024 * KiB } = options;
   let timedOut = false;
   const onTimeout = (): void => {
     timedOut = true;
@@ -162,13 +164,14 @@ export async function finish(child: Child, options: FinishOptions = {}): Promise
   const timer = timeoutMs === undefined ? undefined : setTimeout(onTimeout, timeoutMs);
   const release = onAbort(signal, () => child.stop());
   if (input) child.write(input);
-  child.closeInput();
+  if (!answer) child.closeInput();
 
   const half = maxOutput / 2;
   let [head, tail, truncated] = ["", "", false];
   for await (const chunk of child.stdout) {
     const room = Math.max(0, half - head.length);
     head += chunk.slice(0, room);
+    if (answer?.test(head)) child.closeInput();
     tail += chunk.slice(room);
     if (tail.length > half) [tail, truncated] = [detach(tail.slice(-half)), true];
   }

@@ -38,7 +38,11 @@ export async function prefersStoredLogin(
       ...pickVariables(env, ["CODESPACES", "GITHUB_TOKEN", ...HOSTS, ...KEYRING]),
       COPILOT_PLUGIN_DIR_ONLY: "true",
     },
-    { input: `Content-Length: ${REQUEST.length}\r\n\r\n${REQUEST}`, links: { ".copilot/config.json": file } },
+    {
+      input: `Content-Length: ${REQUEST.length}\r\n\r\n${REQUEST}`,
+      answer: /"id":1,.*\}\}/,
+      links: { ".copilot/config.json": file },
+    },
   );
   const messages = stdout.split(/Content-Length: \d+/).map((text) => asObject(tryParseJson(text)));
   const { authType } = asObject(messages.find(({ id }) => id === 1)?.result);

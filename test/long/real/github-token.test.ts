@@ -24,7 +24,11 @@ async function withToken(env: object, command: string, { more = {}, paths = unde
     if (isRefused) response.writeHead(401).end("{}");
     else answer(incoming, response);
   });
-  const run = async (...flags: string[]) => (await runOn(project, "copilot", "--model", "gpt-5.4", ...flags)).cases[0];
+  const run = async (...flags: string[]) => {
+    const { cases, stderr } = await runOn(project, "copilot", "--model", "gpt-5.4", ...flags);
+    expect(cases, stderr).toBeDefined();
+    return cases[0];
+  };
   return { project, model, requests, run };
 }
 
