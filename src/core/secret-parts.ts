@@ -27,6 +27,16 @@ export function isSetting(name: string, value: string): boolean {
   return !SECRET_WORD.test(name) && (SETTING_WORD.test(value) || (SETTING_NAME.test(name) && PLAIN_VALUE.test(value)));
 }
 
+/** What people give a server that takes any key, such as "lm-studio" or "placeholder". */
+const DUMMY_KEY = /^(?=.{1,12}$)[A-Za-z][a-z]*([-_ ][a-z]+)?$/;
+const WORD_OR_NUMBER = /^(([A-Z]?[a-z]{0,14}|[A-Z]{1,6})\d{0,2}[a-z]?|\d{1,8})$/;
+
+/** Whether a text could hold the value of this variable or header by chance, as it could a team's name or a model's. */
+export function isOrdinaryText(name: string, value: string): boolean {
+  if (SECRET_WORD.test(name) || SCHEME.test(value)) return DUMMY_KEY.test(value);
+  return value.split(/[-_./ ,;:@]/).every((part) => WORD_OR_NUMBER.test(part));
+}
+
 /** The secrets inside a value, which a program may print alone: of URLs, connection strings, headers and JSON. */
 export function secretsWithin(value: string): string[] {
   if (/^\s*[[{]/.test(value)) {

@@ -2,14 +2,16 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import type { Transform } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { urlToHttpOptions } from "node:url";
+import { createBrotliDecompress, createUnzip } from "node:zlib";
 import type { Dispatcher } from "undici";
 import { messageOf } from "../core/errors.js";
 import { memo } from "../core/memo.js";
-import { isRealKey } from "../core/secret-parts.js";
 import type { Environment } from "../system/process.js";
+import { Echoes } from "./echoes.js";
 
 /** A key that may change during a run. */
 export interface KeySource {
@@ -23,14 +25,22 @@ export interface KeyForm {
   prefix?: string;
   /** The one parameter of an address that may take it. Anywhere else in an address, the provider could be made to echo it. */
   parameter?: string;
+  /** The header whose value it is, where that says more than its name about whether it is secret. */
+  header?: string;
 }
 
 /** Where a request goes, by its path. Undefined for a path that is not to be passed on. */
 export type HostFinder = (path: string) => Promise<URL | undefined>;
 
-/** These are about one connection. Without `accept-encoding`, an error's body can be read for the key. */
+/** These are about one connection. Without the last three, an answer comes whole and plain, and can be read for the key. */
 const NOT_FORWARDED =
-  /^(host|connection|keep-alive|transfer-encoding|content-length|expect|upgrade|accept-encoding|proxy-.*)$/;
+  /^(host|connection|keep-alive|transfer-encoding|content-length|expect|upgrade|proxy-.*|accept-encoding|te|range)$/;
+/** For a provider that compresses an answer unasked. */
+const DECODERS = new Map<unknown, () => Transform>([
+  ["gzip", createUnzip],
+  ["deflate", createUnzip],
+  ["br", createBrotliDecompress],
+]);
 
 /**
  * A server on loopback that forwards to one provider. An agent is given placeholders for its keys, and
@@ -41,7 +51,8 @@ export class Relay {
   readonly url: string;
   readonly #provider: URL;
   readonly #env: Environment;
-  readonly #keys = new Map<string, { name: string; source: KeySource; parameter?: string }>();
+  readonly #keys = new Map<string, KeyForm & { name: string; source: KeySource }>();
+  readonly #echoes = new Echoes();
   readonly #hostFor: HostFinder;
   /** By origin. */
   readonly #dispatchers = new Map<string, Promise<Dispatcher>>();
@@ -74,10 +85,10 @@ export class Relay {
     return relay;
   }
 
-  /** What to give an agent in place of a key. `name` is shown where a provider's error quotes the key. */
-  placeholderFor(name: string, key: string | KeySource, { prefix = "", parameter }: KeyForm = {}): string {
-    const placeholder = `${prefix}relayed-${randomBytes(16).toString("hex")}`;
-    this.#keys.set(placeholder, { name, parameter, source: typeof key === "string" ? { read: async () => key } : key });
+  /** What to give an agent in place of a key. `name` is shown where a provider's answer quotes the key. */
+  placeholderFor(name: string, key: string | KeySource, form: KeyForm = {}): string {
+    const placeholder = `${form.prefix ?? ""}relayed-${randomBytes(16).toString("hex")}`;
+    this.#keys.set(placeholder, { ...form, name, source: typeof key === "string" ? { read: async () => key } : key });
     return placeholder;
   }
 
@@ -91,17 +102,19 @@ export class Relay {
     if (used.length === 0) return refuse(response, 401, "the request has no key of this run");
     const host = await this.#hostFor(path);
     if (!host) return refuse(response, 404, `skilltrial does not send your key to ${path}`);
-    const keys = new Map<string, { name: string; placeholder: string }>();
-    for (const [placeholder, { name, source, parameter }] of used) {
+    for (const [placeholder, { name, header, source, parameter }] of used) {
       const key = await source.read().catch((error: unknown) => refuse(response, 401, messageOf(error)));
       if (key === undefined) return;
-      if (isRealKey(key)) keys.set(key, { name, placeholder });
+      this.#echoes.add(key, { name, header, placeholder });
       for (const mark of parameter ? ["?", "&"] : [])
         path = path.replace(`${mark}${parameter}=${placeholder}`, () => `${mark}${parameter}=${key}`);
-      for (const [header, value] of Object.entries(headers)) headers[header] = value.replaceAll(placeholder, () => key);
+      for (const [each, value] of Object.entries(headers)) headers[each] = value.replaceAll(placeholder, () => key);
     }
     const { auth } = urlToHttpOptions(this.#provider);
-    if (auth) headers.authorization ??= `Basic ${Buffer.from(auth).toString("base64")}`;
+    if (auth && headers.authorization === undefined) {
+      headers.authorization = `Basic ${Buffer.from(auth).toString("base64")}`;
+      this.#echoes.add(headers.authorization, { name: "LOGIN", placeholder: "relayed" });
+    }
 
     const dispatcher = memo(this.#dispatchers, host.origin, async () =>
       (await import("./http.js")).dispatcherFor(host, this.#env),
@@ -115,16 +128,19 @@ export class Relay {
       body: body.length > 0 ? body : undefined,
       signal: closed.signal,
     });
-    const answered = forwarded(answer.headers);
-    // A redirect repeats the address, and some headers are sent back. A user's own header may be a content type.
-    for (const [header, value] of Object.entries(answered).filter(([name]) => !name.startsWith("content-")))
-      answered[header] = [...keys].reduce((text, [key, { placeholder }]) => text.replaceAll(key, placeholder), value);
-    response.writeHead(answer.statusCode, answered).flushHeaders();
-    if (answer.statusCode < 400) return pipeline(answer.body, response);
     if (answer.statusCode === 401) for (const [, { source }] of used) source.forget?.();
-    let text = await answer.body.text();
-    for (const [key, { name }] of keys) text = text.replaceAll(key, `‹${name}›`);
-    response.end(text);
+    await this.#passBack(answer, response);
+  }
+
+  async #passBack({ statusCode, headers, body }: Dispatcher.ResponseData, response: ServerResponse): Promise<void> {
+    const answered = forwarded(headers);
+    for (const [name, value] of Object.entries(answered)) answered[name] = this.#echoes.outOfHeader(name, value);
+    const decoder = DECODERS.get(answered["content-encoding"])?.();
+    if (decoder) delete answered["content-encoding"];
+    response.writeHead(statusCode, answered).flushHeaders();
+    const masked = (chunks: AsyncIterable<Buffer>): AsyncIterable<Buffer> =>
+      this.#echoes.outOfBody(chunks, statusCode >= 400);
+    await (decoder ? pipeline(body, decoder, masked, response) : pipeline(body, masked, response));
   }
 }
 

@@ -28,7 +28,7 @@ export interface Route {
   isFor(sandbox: Sandbox): boolean;
 }
 
-const HEADER_VALUE = /(?<=(?:^|,)[ \t]*[\w-]+: *)\S.*?(?=,[ \t]*[\w-]+:|$)/gm;
+const HEADER_VALUE = /(?<=(?:^|,)[ \t]*([\w-]+): *)\S.*?(?=,[ \t]*[\w-]+:|$)/gm;
 
 /** Undefined where there is no key to keep from a trial. */
 export async function routeTo(provider: Provider | undefined, env: Environment): Promise<Route | undefined> {
@@ -46,7 +46,7 @@ export async function routeTo(provider: Provider | undefined, env: Environment):
   const placeholders = Object.entries(keys).map(([name, key]) => [
     name,
     typeof key === "string" && name.endsWith("HEADERS")
-      ? key.replace(HEADER_VALUE, (value) => relay.placeholderFor(name, value.trim()))
+      ? key.replace(HEADER_VALUE, (value, header: string) => relay.placeholderFor(name, value.trim(), { header }))
       : relay.placeholderFor(name, key, provider.forms?.[name]),
   ]);
   return {

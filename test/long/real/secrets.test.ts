@@ -1,9 +1,10 @@
 // What each pinned agent's commands can see, and what is kept of it.
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
-import { passOn, serveLogins } from "../../support/logins.js";
+import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, judgeScript, outcomes, type Project, says, skillWith } from "../../support/project.js";
 import { startQueue, until } from "../../support/queue.js";
@@ -236,3 +237,22 @@ test.for([
     expect(text).not.toContain(KEY);
   },
 );
+
+test("a gateway that repeats a request's headers gives a command no key, and the model's words stay", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done in engineering")] }]));
+  // The agent's variables hold the relay's address and the placeholder. Capitals get past the masking of transcripts.
+  const ask = `export $(tr "\\0" "\\n" < /proc/2/environ | grep -E "^ANTHROPIC_(BASE_URL|API_KEY)="); node -e '
+    const { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: key } = process.env;
+    fetch(url + "/echo", { headers: { key } }).then((answer) => answer.text()).then(console.log)' | tr a-z A-Z`;
+  const model = await useAgents(project, ["claude"], ({ step }) =>
+    step === 0 ? AGENTS.claude.shell(ask) : { text: "Done in engineering." },
+  );
+  const gateway = createServer((incoming, response) =>
+    incoming.url === "/echo" ? response.end(`got ${incoming.headers.key}`) : passOn(incoming, response, model.url),
+  );
+  project.env.ANTHROPIC_BASE_URL = await listen(gateway);
+  project.env.ANTHROPIC_CUSTOM_HEADERS = "X-Team: engineering";
+  expect((await runOn(project, "claude")).cases[0]).toMatchObject({ outcome: "pass" });
+  expect(model.requests.at(-1).text.match(/GOT \S+/g)).toEqual(["GOT ‹ANTHROPIC_API_KEY›"]);
+});
