@@ -17,6 +17,7 @@ const LATENCY_MS = 1500;
 const DOMAINS = [
   "claude.com anthropic.com openai.com googleapis.com eu.rep.googleapis.com example.com",
   "github.com githubcopilot.com business.githubcopilot.com acme.ghe.com",
+  "us-east-1.amazonaws.com eu-west-3.amazonaws.com us-east-1.api.aws eu-west-3.api.aws services.ai.azure.com",
   "deepseek.com groq.com cerebras.ai mistral.ai together.xyz x.ai",
 ].flatMap((line) => line.split(" "));
 const SERVED = ["chatgpt.com", "opencode.ai", ...DOMAINS.map((domain) => `*.${domain}`)];

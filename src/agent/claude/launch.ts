@@ -37,9 +37,6 @@ const COLD = {
 /** Its own default waits five minutes on a stream that has gone silent. */
 const IDLE_LIMIT = { CLAUDE_BYTE_STREAM_IDLE_TIMEOUT_MS: "90000" };
 
-/** Otherwise it would take the relay for a gateway, and leave out what only Anthropic's API has. */
-const AT_ANTHROPIC = { _CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: "1" };
-
 interface Account {
   program: string;
   model: string | null;
@@ -64,9 +61,7 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
   const guardsOf = (sandbox: Sandbox): GuardedPrograms | undefined =>
     holdsLogin(sandbox) ? guardedPrograms(sandbox) : undefined;
   const launch: Launcher = (sandbox, args, given, own) => {
-    const relayed = route?.isFor(sandbox)
-      ? { ...route.env, ...(!settings.env.ANTHROPIC_BASE_URL && AT_ANTHROPIC) }
-      : undefined;
+    const relayed = route?.isFor(sandbox) ? { ...route.env, ...login.behindRelay } : undefined;
     const closed = sandbox.logins.flatMap((path) => [`Read(/${path})`, `Read(/${path}/**)`]);
     const permissions = { deny: relayed ? closed : [...closed, "Read(//proc/**/environ)"] };
     const hasLogin = holdsLogin(sandbox);

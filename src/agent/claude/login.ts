@@ -11,10 +11,11 @@ import { isInside, realPath } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
 import { readJsonObject } from "../../system/settings.js";
-import { type Cloud, cloudLogin, cloudLoginFiles } from "../login/cloud.js";
+import { type Cloud, cloudLogin, cloudLoginFiles, withOnlyKeys } from "../login/cloud.js";
 import type { LoginFile } from "../login/files.js";
 import type { Provider } from "../login/route.js";
 import { MODEL_VARIABLES } from "./choices.js";
+import { FOUNDRY_RESOURCE, keyedProvider } from "./cloud-key.js";
 import {
   exportedCredentials,
   HELPER_FIX,
@@ -50,7 +51,10 @@ const KEYS = ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TO
 /** Of Anthropic's API or of a cloud's. */
 const ANY_KEY =
   /^ANTHROPIC_\w*(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_OAUTH_TOKEN$|^AWS_(BEARER_TOKEN_BEDROCK|SECRET_ACCESS_KEY)$/;
+const CLOUD_KEYS = /^ANTHROPIC_(BEDROCK|VERTEX|FOUNDRY|AWS|GOOGLE_CLOUD)_(\w+_)?(API_KEY|AUTH_TOKEN)$/;
 const OTHER_SECRETS = /^ANTHROPIC_\w+_(API_KEY|AUTH_TOKEN)$|^CLAUDE_CODE_CLIENT_KEY_PASSPHRASE$/;
+/** Otherwise it would take the relay for a gateway, and leave out what only Anthropic's API has. */
+const AT_ANTHROPIC = { _CLAUDE_CODE_ASSUME_FIRST_PARTY_BASE_URL: "1" };
 
 /** What decides how the model is reached. */
 const CONNECTION_VARIABLES = new RegExp(
@@ -81,6 +85,8 @@ export interface Login {
   secrets: string[];
   /** Set where a relay can hold the keys. */
   provider?: Provider;
+  /** Further variables for when it does. */
+  behindRelay?: Environment;
   /** By path from the fresh HOME. */
   links?: Record<string, string>;
   /** The credentials of a subscription, which a trial can read but not refresh. */
@@ -97,6 +103,9 @@ export interface Login {
   note?: string;
 }
 
+/** What every login has. */
+type Base = Pick<Login, "env" | "secrets" | "hostVariable" | "needs">;
+
 /**
  * How a trial gets the user's login and nothing else of theirs. `isLoggedIn` asks Claude Code whether given
  * variables would do. Throws a `UserError` where no way is safe.
@@ -107,8 +116,10 @@ export async function findLogin(
   isLoggedIn: (env: Environment) => Promise<boolean>,
 ): Promise<Login> {
   const { env, values } = settings;
+  // A cloud's key goes only with that cloud, since an agent behind a relay is open to its commands.
+  const connection = Object.keys(matching(env, CONNECTION_VARIABLES)).filter((name) => !CLOUD_KEYS.test(name));
   const passed = {
-    ...matching(env, CONNECTION_VARIABLES),
+    ...pickVariables(env, connection),
     ...matching(env, MODEL_VARIABLES),
     ...pickVariables(env, [HEADERS, ...CERTIFICATE_VARIABLES]),
   };
@@ -121,39 +132,14 @@ export async function findLogin(
     secrets,
     hostVariable: "ANTHROPIC_BASE_URL",
     env: passed,
+    behindRelay: env.ANTHROPIC_BASE_URL ? undefined : AT_ANTHROPIC,
     needs: { readable: [...readable, ...logins], logins },
   };
 
-  const helper = keyHelper(settings, root);
   const [selector, cloud] = Object.entries(CLOUDS).find(([name]) => isOn(env[name])) ?? [];
-  if (selector && cloud) {
-    const own = cloudLogin(cloud, env);
-    const exporter = cloud === "aws" ? asString(values.awsCredentialExport) : undefined;
-    // A gateway in front of a cloud takes a key of its own.
-    const isGateway = isOn(env[`${selector.replace("_USE_", "_SKIP_")}_AUTH`]);
-    const printed = isGateway
-      ? helper && !env.ANTHROPIC_AUTH_TOKEN && helperVariables(helper)
-      : exporter && exportedCredentials(exporter, root, env);
-    // It may open a browser and wait, so it is the user's to run.
-    const refresh = asString({ aws: values.awsAuthRefresh, google: values.gcpAuthRefresh, azure: undefined }[cloud]);
-    return withPrinted(printed || undefined, {
-      key: selector,
-      cloud,
-      hostVariable: HOST_VARIABLES[selector] ?? `${selector.replace("CLAUDE_CODE_USE", "ANTHROPIC")}_BASE_URL`,
-      billing: `the account behind ${selector}`,
-      env: { ...passed, ...own.env, ...pickVariables(env, [...KEYS, ...Object.keys(CLOUDS)]) },
-      secrets: [...secrets, ...own.secrets],
-      links: own.links,
-      files: cloudLoginFiles(own),
-      fix: refresh ? `Run "${refresh}"` : `Log in to the cloud behind ${selector} again`,
-      needs: {
-        readable: [...base.needs.readable, ...own.files],
-        logins: [...logins, ...own.files],
-        endpoints: own.endpoints,
-      },
-    });
-  }
+  if (selector && cloud) return onCloud(selector, cloud, base, settings, root);
 
+  const helper = keyHelper(settings, root);
   refuseUnknownProvider(env);
   refuseGatewayPolicy(values);
   const providerOf = (keys: Provider["keys"]): Provider => ({
@@ -163,9 +149,7 @@ export async function findLogin(
     keys: { ...keys, ...pickVariables(env, [HEADERS]) },
   });
   const key = KEYS.find((name) => env[name]);
-  // No variable of ours outranks an administrator's, so no relay can take its place.
-  const managed = variablesOf(settings.managed);
-  const canRelay = !managed.ANTHROPIC_BASE_URL && !KEYS.some((name) => managed[name]);
+  const canRelay = !isPinned(["ANTHROPIC_BASE_URL", ...KEYS], settings.managed);
   if (helper && (!key || key === "CLAUDE_CODE_OAUTH_TOKEN")) {
     const login = { ...base, key: "apiKeyHelper", billing: "the account behind your apiKeyHelper", fix: HELPER_FIX };
     if (!canRelay) return withPrinted(helperVariables(helper), login);
@@ -182,6 +166,50 @@ export async function findLogin(
   return { ...base, key, env: { ...passed, ...keys }, provider, fix, billing: `the account behind ${key}` };
 }
 
+function onCloud(selector: string, cloud: Cloud, base: Base, settings: ClaudeSettings, root: string): Login {
+  const { env, values } = settings;
+  const whole = cloudLogin(cloud, env);
+  const hostVariable = HOST_VARIABLES[selector] ?? `${selector.replace("CLAUDE_CODE_USE", "ANTHROPIC")}_BASE_URL`;
+  const helper = keyHelper(settings, root);
+  const exporter = cloud === "aws" ? asString(values.awsCredentialExport) : undefined;
+  // A gateway in front of a cloud takes a key of its own.
+  const isGateway = isOn(env[`${selector.replace("_USE_", "_SKIP_")}_AUTH`]);
+  const printed = isGateway
+    ? helper && !env.ANTHROPIC_AUTH_TOKEN && helperVariables(helper)
+    : exporter && exportedCredentials(exporter, root, env);
+  const isAlone = !isGateway && !printed && Object.keys(CLOUDS).filter((name) => isOn(env[name])).length === 1;
+  const keyed = isAlone ? keyedProvider(selector, hostVariable, { ...env, ...whole.env }) : undefined;
+  const replaced = [hostVariable, FOUNDRY_RESOURCE, HEADERS, ...Object.keys(keyed?.keys ?? {})];
+  const provider = isPinned(replaced, settings.managed) ? undefined : keyed;
+  const own = provider ? withOnlyKeys(whole, Object.keys(provider.keys)) : whole;
+  const keys = provider ? Object.keys(provider.keys) : [...KEYS, ...Object.keys(matching(env, CLOUD_KEYS))];
+  // It may open a browser and wait, so it is the user's to run.
+  const refresh = asString({ aws: values.awsAuthRefresh, google: values.gcpAuthRefresh, azure: undefined }[cloud]);
+  const logIn = refresh ? `Run "${refresh}"` : `Log in to the cloud behind ${selector} again`;
+  const { readable = [], logins = [] } = base.needs;
+  return withPrinted(printed || undefined, {
+    key: selector,
+    cloud,
+    hostVariable,
+    billing: `the account behind ${selector}`,
+    env: { ...base.env, ...own.env, ...pickVariables(env, [...keys, ...Object.keys(CLOUDS)]) },
+    secrets: [...base.secrets, ...own.secrets],
+    provider: provider && { ...provider, keys: { ...provider.keys, ...pickVariables(env, [HEADERS]) } },
+    // It refuses a resource beside an address.
+    behindRelay: cloud === "azure" ? { [FOUNDRY_RESOURCE]: undefined } : undefined,
+    links: own.links,
+    files: cloudLoginFiles(whole),
+    fix: provider ? `Check ${keys.join(" and ")}` : logIn,
+    needs: { readable: [...readable, ...own.files], logins: [...logins, ...own.files], endpoints: own.endpoints },
+  });
+}
+
+/** No variable of ours outranks an administrator's, and under a list of providers Claude Code refuses the relay's address. */
+function isPinned(variables: string[], managed: JsonObject): boolean {
+  const fixed = variablesOf(managed);
+  return managed.allowedProviders !== undefined || variables.some((name) => fixed[name]);
+}
+
 function withPrinted(printed: PrintedVariables | undefined, login: Login): Login {
   if (!printed) return login;
   const { names, variables, file } = printed;
@@ -190,7 +218,7 @@ function withPrinted(printed: PrintedVariables | undefined, login: Login): Login
 
 /** Claude Code reads the credentials where they are. */
 async function subscription(
-  base: Pick<Login, "env" | "secrets" | "hostVariable" | "needs">,
+  base: Base,
   env: Environment,
   isLoggedIn: (env: Environment) => Promise<boolean>,
 ): Promise<Login> {

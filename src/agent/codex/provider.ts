@@ -6,9 +6,10 @@ import type { KeySource } from "../../model/relay.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
-import { type CloudLogin, cloudLogin } from "../login/cloud.js";
+import { BEDROCK_KEY, hasUsualAwsHosts, regionVariable } from "../login/aws-key.js";
+import { type CloudLogin, cloudLogin, withOnlyKeys } from "../login/cloud.js";
 import { keyFromCommand } from "../login/key-command.js";
-import type { Route } from "../login/route.js";
+import type { Provider, Route } from "../login/route.js";
 import { type CodexConfig, codexFolder, configFile, refuseConfig } from "./config.js";
 
 export const KEYS = ["CODEX_API_KEY", "OPENAI_API_KEY"];
@@ -18,7 +19,11 @@ export const ACCESS_TOKEN = "CODEX_ACCESS_TOKEN";
 const BILLING_VARIABLES = ["OPENAI_ORGANIZATION", "OPENAI_PROJECT"];
 /** Codex knows these without a table, and sends them no key. */
 const LOCAL_PROVIDERS = ["ollama", "lmstudio"];
-const BEDROCK = ["amazon-bedrock", "amazon-bedrock-runtime"];
+/** Their hosts, by region. */
+const BEDROCK: Record<string, (region: string) => string> = {
+  "amazon-bedrock": (region) => `bedrock-mantle.${region}.api.aws`,
+  "amazon-bedrock-runtime": (region) => `bedrock-runtime.${region}.amazonaws.com`,
+};
 const USUAL_URL = "https://api.openai.com/v1";
 const TOKEN_VARIABLE = "SKILLTRIAL_PROVIDER_TOKEN";
 const HEADER_VARIABLE = "SKILLTRIAL_PROVIDER_HEADER_";
@@ -42,10 +47,15 @@ export function findProvider(
   const name = asString(own.model_provider) ?? "openai";
   const stated = env.OPENAI_BASE_URL ? providerAt(env) : asObject(own.model_providers)[name];
 
-  if (BEDROCK.includes(name) && !env.OPENAI_BASE_URL) {
-    const config = { model_provider: name, ...(stated !== undefined && { model_providers: { [name]: stated } }) };
-    const login = { isFound: null, billing: "your AWS account", links: {}, cloud: awsLogin(stated, env) };
-    return { config: () => config, env: noKeys, login };
+  if (name in BEDROCK && !env.OPENAI_BASE_URL) {
+    const cloud = awsLogin(stated, env);
+    const provider = isManaged ? undefined : bedrockByKey(name, asObject(stated), cloud.env);
+    const way = provider ? { provider, cloud: withOnlyKeys(cloud, [BEDROCK_KEY]) } : { cloud };
+    const config = (relay?: Route): JsonObject => {
+      const table = relay ? { ...asObject(stated), base_url: relay.url } : stated;
+      return { model_provider: name, ...(table !== undefined && { model_providers: { [name]: table } }) };
+    };
+    return { config, env: noKeys, login: { isFound: null, billing: "your AWS account", links: {}, ...way } };
   }
   if (stated === undefined && name === "openai") {
     const { login, keys, token } = openAiLogin(env, own);
@@ -128,6 +138,15 @@ function openAiLogin(
 
 function awsLogin(provider: unknown, env: Environment): CloudLogin {
   return cloudLogin("aws", env, asString(asObject(asObject(provider).aws).region));
+}
+
+/** Undefined unless the key is all that Codex sends. A profile in the provider's table outranks it. */
+function bedrockByKey(name: string, stated: JsonObject, env: Environment): Provider | undefined {
+  const { aws, base_url, ...more } = stated;
+  const { region: own, ...signing } = asObject(aws);
+  const [key, region] = [env[BEDROCK_KEY], asString(own) ?? regionVariable(env)];
+  if (!key || !region || Object.keys({ ...more, ...signing }).length > 0 || !hasUsualAwsHosts(env)) return undefined;
+  return { url: asString(base_url) ?? `https://${BEDROCK[name]?.(region)}/openai/v1`, keys: { [BEDROCK_KEY]: key } };
 }
 
 function tokenCommand(provider: string, auth: JsonObject, env: Environment): KeySource {

@@ -57,6 +57,13 @@ export function cloudLogin(cloud: Cloud, env: Environment, region?: string): Clo
   };
 }
 
+/** What is left of it beside a key that outranks it: no file and no other secret, which the agent could then be made to show. */
+export function withOnlyKeys(login: CloudLogin, keys: string[]): CloudLogin {
+  const isKept = (name: string): boolean =>
+    keys.includes(name) || !(SECRET.test(name) || PATH.test(name) || name === "AWS_PROFILE");
+  return { ...login, env: pickVariables(login.env, Object.keys(login.env).filter(isKept)), files: [], links: {} };
+}
+
 function hostsOf(cloud: Cloud, env: Environment, stated: string | undefined): string[] {
   if (cloud === "azure") {
     const resource = env.ANTHROPIC_FOUNDRY_RESOURCE;
