@@ -34,6 +34,8 @@ const NO_TIMEOUT = LIMITS.timeoutSeconds * 1000;
 
 export interface HubHost {
   sandbox: Sandbox;
+  /** The folders that a server must not change. */
+  frozen: string[];
   mode: McpMode;
   allowedTools: string[] | null;
   startupSeconds: number;
@@ -100,7 +102,7 @@ export class McpHub implements McpAccess {
     if (server.live && (!mock || mock.otherwise === "live")) {
       if (!mock && !this.#allows(name)) return undefined;
       try {
-        live = await connect({ ...server, live: server.live }, sandbox, options);
+        live = await connect({ ...server, live: server.live }, sandbox, options, this.#host.frozen);
         const died = live.ended.then((how) => Promise.reject(new Error(how)));
         const hasTools = live.client.getServerCapabilities()?.tools !== undefined;
         const listed = hasTools ? (await Promise.race([live.client.listTools(undefined, options), died])).tools : [];

@@ -29,6 +29,7 @@ export async function connect(
   server: McpServer & { live: LiveServer },
   sandbox: Sandbox,
   options: { timeout: number; signal: AbortSignal },
+  frozen: string[],
 ): Promise<LiveConnection> {
   const pluginData = server.plugin && { CLAUDE_PLUGIN_DATA: sandbox.tmp };
   const values: Environment = {
@@ -47,7 +48,7 @@ export async function connect(
     return { client, ended: new Promise(() => {}) };
   }
   const env = { CLAUDE_PROJECT_DIR: sandbox.workspace, ...pluginData, ...live.env };
-  const child = sandbox.start([live.command, ...live.args], env, { cwd: live.cwd, isBesideAgent: true });
+  const child = sandbox.start([live.command, ...live.args], env, { cwd: live.cwd, isBesideAgent: true, frozen });
   const ended = child.exited.then(({ code, stderr }) => `it exited with ${code}${causeIn(stderr)}`);
   const died = ended.then((how) => Promise.reject(new Error(how)));
   await Promise.race([client.connect(transportOf(child), options), died]);

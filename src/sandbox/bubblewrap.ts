@@ -71,11 +71,11 @@ function remake(link: string, tmp: string): string[] {
   return isLeft ? [] : ["--symlink", realPath(link), link];
 }
 
-function bind({ source, at = source, hidden }: Bind): string[] {
+function bind({ source, at = source, hidden, isWritable }: Bind): string[] {
   const masks = hidden.flatMap((inner) => {
     const stats = statOf(join(source, inner));
     if (!stats) return [];
     return stats.isDirectory() ? ["--tmpfs", join(at, inner)] : ["--ro-bind", "/dev/null", join(at, inner)];
   });
-  return ["--ro-bind", source, at, ...masks];
+  return [isWritable ? "--bind" : "--ro-bind", source, at, ...masks];
 }

@@ -1,5 +1,6 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
+import { isInside, lineage } from "../system/paths.js";
 import type { Bind } from "./confinement.js";
 import { ensureFolder } from "./restore.js";
 import type { Sandbox, StartOptions } from "./sandbox.js";
@@ -16,4 +17,23 @@ export function loginMasks(sandbox: Sandbox, { isAgent, isBesideAgent }: StartOp
     ...sandbox.logins.map((source) => ({ source, hidden: [""], openTo })),
     ...copies.map((source) => ({ source, at: source, hidden: [""], openTo })),
   ];
+}
+
+/**
+ * What keeps a program from changing these folders of the trial, or putting others in their place. Those in HOME are empty, as
+ * they may hold a copy of the login. They go before any other bind, which they would cover.
+ */
+export function frozenFolders(sandbox: Sandbox, folders: string[]): Bind[] {
+  // A link in the workspace is the case's own, and must not be replaced.
+  const frozen = folders.filter((path) => isInside(sandbox.home, path) || !isLinkOrFile(path));
+  const above = frozen.flatMap((path) => lineage(dirname(ensureFolder(sandbox, path))));
+  const movable = [...new Set(above)].filter((path) => path !== sandbox.root && isInside(sandbox.root, path)).sort();
+  return [
+    ...movable.map((source) => ({ source, at: source, hidden: [], isWritable: true })),
+    ...frozen.map((source) => ({ source, at: source, hidden: isInside(sandbox.home, source) ? [""] : [] })),
+  ];
+}
+
+function isLinkOrFile(path: string): boolean {
+  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
 }

@@ -12,7 +12,7 @@ import { type Bind, type Folders, guardFolder } from "./confinement.js";
 import type { StartedSandbox } from "./driver.js";
 import { HOME_FILES, MARKER, privateVariables } from "./environment.js";
 import { furnishHome } from "./home.js";
-import { loginMasks } from "./login-masks.js";
+import { frozenFolders, loginMasks } from "./login-masks.js";
 import { Gateway } from "./network/gateway.js";
 import type { Needs, SandboxSettings } from "./policy.js";
 import { clearWay } from "./restore.js";
@@ -60,6 +60,8 @@ export interface StartOptions {
   nests?: boolean;
   /** It keeps running while the agent does. */
   isBesideAgent?: boolean;
+  /** Folders of the trial that it must not change. Only for the `os` sandbox on Linux. */
+  frozen?: string[];
   /** Files that this program alone finds in place of others. */
   overlays?: Bind[];
 }
@@ -113,13 +115,16 @@ export class Sandbox implements Folders {
   };
 
   /** Starts a program, in the workspace unless `cwd` is given. `env` is added to the sandbox's own. */
-  start(
-    argv: string[],
-    env: Environment = {},
-    { readable = [], cwd = this.workspace, account, isAgent, isBesideAgent, nests, overlays = [] }: StartOptions = {},
-  ): Child {
-    const masks = loginMasks(this, { isAgent, isBesideAgent }, this.#policy.needs.loginReaders);
-    const binds = [...this.#binds, ...readable.map((source) => ({ source, hidden: [] })), ...masks, ...overlays];
+  start(argv: string[], env: Environment = {}, options: StartOptions = {}): Child {
+    const { readable = [], cwd = this.workspace, account, nests, frozen = [], overlays = [] } = options;
+    const masks = loginMasks(this, options, this.#policy.needs.loginReaders);
+    const binds = [
+      ...frozenFolders(this, frozen),
+      ...this.#binds,
+      ...readable.map((source) => ({ source, hidden: [] })),
+      ...masks,
+      ...overlays,
+    ];
     const own = account === undefined ? this.variables : this.#policy.env;
     const variables = mapStrings<Environment>(this.variablesWith(env, own), this.inside);
     variables[MARKER] = this.root;

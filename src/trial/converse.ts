@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Agent } from "../agent/agent.js";
 import type { Definition } from "../agent/definition.js";
+import { readySettingsFolders } from "../agent/login/settings-folders.js";
 import { PlugInError } from "../config/plug-ins.js";
 import type { AgentEvent } from "../core/event.js";
 import { LIMITS } from "../core/limits.js";
@@ -75,6 +76,7 @@ export async function converse(spec: TrialSpec, context: TrialContext): Promise<
       ? undefined
       : new (await import("../mcp/hub.js")).McpHub({
           sandbox,
+          frozen: readySettingsFolders(context.agent, sandbox),
           mode: spec.mcp,
           allowedTools: spec.allowedTools,
           startupSeconds: spec.setupTimeoutSeconds,

@@ -123,7 +123,7 @@ export const claudeAdapter: Adapter = {
         const lazy = onceRenewed(login, session.signal, (fresh) =>
           converse((sandbox, args, given, own) => launch(sandbox, args, given, { ...own, ...fresh }), version, session),
         );
-        const conversation = guarding(session.sandbox, lazy);
+        const conversation = guarding(session, lazy);
         return keeper ? { ...conversation, send: (turn) => keeper.during(conversation.send(turn)) } : conversation;
       },
       async ask({ system, prompt, images = [], schema }, sandbox) {

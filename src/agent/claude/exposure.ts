@@ -1,14 +1,14 @@
 // The ways to a login that Claude Code holds which no guard closes. A trial that has one is refused.
 import type { AgentEvent, AgentFault } from "../../core/event.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { Conversation } from "../agent.js";
+import type { Conversation, ConversationOptions } from "../agent.js";
 import { exposure, sentencesOf } from "../login/exposure.js";
-import { fileWithBareHook, hasPassedOverHook } from "./hook-guard.js";
+import { fileWithBareHook, hasPassedOverHook, pluginFileWithBareProgram } from "./hook-guard.js";
 import type { Login } from "./login.js";
+import { SHELL_VARIABLES } from "./program-variables.js";
 import { variablesOf } from "./settings.js";
 import { hasWithheldPassword, WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
 
-const SHELL_VARIABLES = ["CLAUDE_CODE_SHELL", "SHELL"];
 /** A path into the trial's folders, where no shell has a stand-in. */
 const TRIALS_PATH = /^(\/tmp|[^/]+)\//;
 
@@ -20,7 +20,7 @@ export function isOpenToBarePrograms(sandbox: Sandbox): boolean {
 /** `conversation` must start nothing before its first turn. `starter` is the guarded program that installed hooks go through. */
 export function refusingExposure(
   conversation: Conversation,
-  sandbox: Sandbox,
+  { sandbox, plugins = [] }: ConversationOptions,
   login: Login,
   starter: string,
 ): Conversation {
@@ -38,6 +38,8 @@ export function refusingExposure(
     // Checks read the workspace's own files, so those are not rewritten.
     const file = fileWithBareHook(sandbox, starter);
     if (file) return error("auth", `a hook with "args" in the workspace's ${file}`);
+    const added = pluginFileWithBareProgram(plugins, starter);
+    if (added) return error("blocked", `a program that it put in its plugin's ${added}`);
     const variables = variablesOf(workspaceSettings(sandbox));
     const name = SHELL_VARIABLES.find((each) => TRIALS_PATH.test(variables[each] ?? ""));
     return name ? error("blocked", `the shell that ${name} names in its ${WORKSPACE_SETTINGS}`) : undefined;

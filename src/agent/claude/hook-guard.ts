@@ -5,11 +5,15 @@ import { asArray, asObject, isObject, type JsonObject } from "../../core/json.js
 import { shellWord } from "../../core/shell.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { isFile, readTextIfPresent } from "../../system/files.js";
+import { readJsonObject } from "../../system/settings.js";
 import { findFiles, listAll } from "../../system/walk.js";
+import { variablesOf } from "./settings.js";
 import { WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
 
 /** The files whose frontmatter may have hooks. */
 const DEFINITION = /(^|\/)\.claude\/(skills\/.*SKILL|(agents|commands)\/.*)\.md$/;
+const MANIFEST = ".claude-plugin/plugin.json";
+const PLUGIN_FILES = [MANIFEST, "hooks/hooks.json", ".lsp.json"];
 /** In the temp folder, once a change was passed over. */
 const PASSED_OVER = ".hook-with-args";
 
@@ -18,16 +22,20 @@ export function startedBy(starter: string, settings: unknown): unknown {
   if (Array.isArray(settings)) return settings.map((each) => startedBy(starter, each));
   if (!isObject(settings)) return settings;
   const { command, args, extensionToLanguage } = settings;
-  if (typeof command === "string" && (Array.isArray(args) || extensionToLanguage))
-    return { ...settings, command: starter, args: [command, ...asArray(args)] };
+  if (typeof command === "string" && (Array.isArray(args) || extensionToLanguage)) {
+    // A language server's variables, such as LD_PRELOAD, must not act on the starter. A hook has none.
+    const variables = Object.entries(variablesOf(extensionToLanguage ? settings : {}));
+    const setting = variables.length > 0 ? ["/usr/bin/env", ...variables.map((pair) => pair.join("="))] : [];
+    if (command === starter && setting.length === 0) return settings;
+    return { ...settings, env: undefined, command: starter, args: [...setting, command, ...asArray(args)] };
+  }
   return Object.fromEntries(Object.entries(settings).map(([key, value]) => [key, startedBy(starter, value)]));
 }
 
 /** A file of the workspace with such a hook that was not installed by us, and so does not go through `starter`. */
 export function fileWithBareHook(sandbox: Sandbox, starter: string): string | undefined {
   const { workspace } = sandbox;
-  const { hooks } = workspaceSettings(sandbox);
-  if (JSON.stringify(startedBy(starter, hooks)) !== JSON.stringify(hooks)) return WORKSPACE_SETTINGS;
+  if (hasBareProgram(workspaceSettings(sandbox).hooks, starter)) return WORKSPACE_SETTINGS;
   const paths = [
     ...listAll(join(workspace, ".claude")).map((path) => `.claude/${path}`),
     ...findFiles(workspace, (name) => name.endsWith(".md")),
@@ -37,6 +45,21 @@ export function fileWithBareHook(sandbox: Sandbox, starter: string): string | un
     const { yaml } = splitFrontmatter(text ?? "");
     return /^hooks:[\s\S]*\bargs"?:/m.test(yaml) && !yaml.includes(starter);
   });
+}
+
+/** A file with such a program that set-up or an MCP server has put in an installed plugin, by path from that. */
+export function pluginFileWithBareProgram(plugins: string[], starter: string): string | undefined {
+  return PLUGIN_FILES.find((path) =>
+    plugins.some((folder) => {
+      const stated = readJsonObject(join(folder, path));
+      // MCP servers, which a manifest may name too, are not started by Claude Code.
+      return hasBareProgram(path === MANIFEST ? [stated.hooks, stated.lspServers] : stated, starter);
+    }),
+  );
+}
+
+function hasBareProgram(settings: unknown, starter: string): boolean {
+  return JSON.stringify(startedBy(starter, settings)) !== JSON.stringify(settings);
 }
 
 /** Our settings' `hooks`, with one that keeps Claude Code from taking up such a hook when a trial writes it. */

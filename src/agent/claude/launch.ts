@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import type { Agent, Conversation } from "../agent.js";
+import type { Agent, Conversation, ConversationOptions } from "../agent.js";
 import { refusesExposure } from "../login/exposure.js";
 import type { Route } from "../login/route.js";
 import { type GuardedPrograms, guardedPrograms, guardShells, withheldKeys } from "../login/shells.js";
@@ -12,6 +12,7 @@ import type { Launcher } from "./conversation.js";
 import { isOpenToBarePrograms, refusingExposure } from "./exposure.js";
 import { startedBy, watchingChanges } from "./hook-guard.js";
 import type { Login } from "./login.js";
+import { commandStart, heldVariables, restoringLines } from "./program-variables.js";
 import type { ClaudeSettings } from "./settings.js";
 import { overrule } from "./workspace-settings.js";
 
@@ -49,7 +50,7 @@ interface Account {
 interface Launching extends Required<Pick<Agent, "holdsLogin" | "adaptPrograms">> {
   launch: Launcher;
   /** Ends a conversation in which a trial could read the login. It must start nothing before its first turn. */
-  guarding(sandbox: Sandbox, conversation: Conversation): Conversation;
+  guarding(session: ConversationOptions, conversation: Conversation): Conversation;
 }
 
 export function launcherOf({ program, model, login, route, settings, choices }: Account): Launching {
@@ -66,19 +67,22 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
     const permissions = { deny: relayed ? closed : [...closed, "Read(//proc/**/environ)"] };
     const hasLogin = holdsLogin(sandbox);
     const guarded = guardsOf(sandbox);
-    const { env: guard, overlays } = guardShells(sandbox, withheld, hasLogin);
+    const isWatched = guarded && refusesExposure(sandbox) && isOpenToBarePrograms(sandbox);
+    const { env: guard, overlays } = guardShells(sandbox, withheld, hasLogin, isWatched ? restoringLines(sandbox) : "");
     const variables = {
+      // A trial has no SHELL, and without one it prefers Zsh. It passes over a shell that it cannot use.
+      ...(usersShell && sandbox.isOnThisSystem && { CLAUDE_CODE_SHELL: usersShell }),
       ...login.env,
       ...relayed,
       ...guard,
       // It runs this file before each command, and starts its commands and hooks through the next.
-      CLAUDE_ENV_FILE: guard.BASH_ENV,
+      CLAUDE_ENV_FILE: isWatched ? commandStart(sandbox) : guard.BASH_ENV,
       ...(guarded && { CLAUDE_CODE_SHELL_PREFIX: guarded.shell }),
     };
     const adapted = guarded ? startedBy(guarded.starter, given.hooks) : given.hooks;
-    const isWatched = guarded && refusesExposure(sandbox) && isOpenToBarePrograms(sandbox);
     const hooks = isWatched ? watchingChanges(adapted, sandbox) : adapted;
-    const overruling = overrule(sandbox, login, sandbox.variablesWith({ ...variables, ...own }), relayed);
+    const all = sandbox.variablesWith({ ...variables, ...own });
+    const overruling = overrule(sandbox, login, all, relayed, isWatched ? heldVariables(sandbox, program, all) : {});
     const stated = { ...choices.settings, permissions, ...given, hooks, ...overruling.settings };
     furnishHome(sandbox, { [SETTINGS]: JSON.stringify(stated) }, login.links);
     const child = sandbox.start(
@@ -93,8 +97,6 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
         ...COLD,
         ...(!login.env.CLAUDE_STREAM_IDLE_TIMEOUT_MS && IDLE_LIMIT),
         CLAUDE_CODE_TMPDIR: sandbox.tmp,
-        // A trial has no SHELL, and without one it prefers Zsh. It passes over a shell that it cannot use.
-        ...(usersShell && sandbox.isOnThisSystem && { CLAUDE_CODE_SHELL: usersShell }),
         ...variables,
         ...own,
       },
@@ -109,9 +111,9 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
       const guarded = guardsOf(sandbox);
       return guarded ? startedBy(guarded.starter, stated) : stated;
     },
-    guarding(sandbox, conversation) {
-      const guarded = refusesExposure(sandbox) && guardsOf(sandbox);
-      return guarded ? refusingExposure(conversation, sandbox, login, guarded.starter) : conversation;
+    guarding(session, conversation) {
+      const guarded = refusesExposure(session.sandbox) && guardsOf(session.sandbox);
+      return guarded ? refusingExposure(conversation, session, login, guarded.starter) : conversation;
     },
   };
 }

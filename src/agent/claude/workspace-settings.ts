@@ -41,8 +41,17 @@ export interface Overruling {
   whyOutranked(): string | undefined;
 }
 
-/** `own` is all that the agent is started with. `relayed` are those of its variables that stand in for the real ones. */
-export function overrule(sandbox: Sandbox, login: Login, own: Environment, relayed: Environment = {}): Overruling {
+/**
+ * `own` is all that the agent is started with. `relayed` are those of its variables that stand in for the real ones. `held` are
+ * further ones to state.
+ */
+export function overrule(
+  sandbox: Sandbox,
+  login: Login,
+  own: Environment,
+  relayed: Environment = {},
+  held: Environment = {},
+): Overruling {
   const isOurs = (name: string): boolean =>
     OUR_VARIABLES.test(name) ||
     PROXY_VARIABLES.includes(name) ||
@@ -63,9 +72,8 @@ export function overrule(sandbox: Sandbox, login: Login, own: Environment, relay
     ...(isInClear ? PROXY_VARIABLES : []),
     ...Object.keys({ ...relayed, ...theirs() }),
   ];
-  const env = Object.fromEntries(
-    names.filter((name) => isOurs(name) && !isSecret(name)).map((name) => [name, ownValue(name)]),
-  );
+  const stated = names.filter((name) => isOurs(name) && !isSecret(name));
+  const env = { ...Object.fromEntries(stated.map((name) => [name, ownValue(name)])), ...held };
   const outranks = ([name, value]: [string, string]): boolean =>
     isOurs(name) && !(name in env) && value !== ownValue(name);
   return {

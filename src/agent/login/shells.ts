@@ -30,12 +30,13 @@ export function unsetLine(keys: string[], sandbox: Sandbox): string {
 
 /**
  * Has each shell that the agent starts drop the keys. Where the agent holds a real login, they also move to the inner
- * sandbox. Returns what the agent must be started with for that.
+ * sandbox. Returns what the agent must be started with for that. The guarded programs run the lines `onceMoved` there.
  */
 export function guardShells(
   sandbox: Sandbox,
   keys: string[],
   hasLogin: boolean,
+  onceMoved = "",
 ): { env: Environment; overlays: Bind[] } {
   const unset = unsetLine(keys, sandbox);
   furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(unset, sandbox) });
@@ -46,13 +47,13 @@ export function guardShells(
 
   const programs = realPrograms(sandbox);
   const inner = innerSandbox(sandbox, programs);
-  const guarding = (command: string): string => unset + (inner ? movingTo(sandbox, inner, command) : "");
-  const script = (command: string): string => `#!/bin/sh\n${guarding(command)}exec ${command}\n`;
+  const guard = unset + (inner ? movingTo(sandbox, inner) : "");
+  const script = (command: string): string => `#!/bin/sh\n${guard}${onceMoved}exec ${command}\n`;
   furnishHome(sandbox, { [GUARDED_SHELL]: script(`"\${SHELL:-/bin/sh}" -c "$1"`), [GUARDED_STARTER]: script('"$@"') });
   if (!inner) return { env, overlays: [] };
   // The inner sandbox puts the trial's folders back. A user who exposes the login may have no such sandbox.
   const path = !mayExposeLogin() && { PATH: sandbox.trustedVariables.PATH };
-  return { env: { ...env, ...path }, overlays: standIns(sandbox, programs, guarding('"$0" "$@"')) };
+  return { env: { ...env, ...path }, overlays: standIns(sandbox, programs, guard) };
 }
 
 /** The paths of two programs that `guardShells` writes for an agent with a login. */
@@ -77,8 +78,8 @@ function unlessStartingAgent(line: string, { root }: Sandbox): string {
   return `case ${flags} in *[cis]*) ${line}esac\ncase $0 in ${scripts}esac\n`;
 }
 
-/** A line that runs `command` in the inner sandbox. Where that cannot be made, the script goes on only if the user has allowed it. */
-function movingTo(sandbox: Sandbox, inner: string, command: string): string {
+/** A line that runs its script again in the inner sandbox. Where that cannot be made, the script goes on only if the user has allowed it. */
+function movingTo(sandbox: Sandbox, inner: string): string {
   const conditions = [isOutside(sandbox), ...(mayExposeLogin() ? [`${inner} /bin/sh -c : 2>/dev/null`] : [])];
-  return `if ${conditions.join(" && ")}; then exec ${inner} ${command}; fi\n`;
+  return `if ${conditions.join(" && ")}; then exec ${inner} "$0" "$@"; fi\n`;
 }

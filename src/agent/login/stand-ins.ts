@@ -29,11 +29,15 @@ const STARTS_AGENT = `starts_agent() {
   false
 }`;
 
+/** The paths by which the machine's own are found. */
+export function usualPlaces(sandbox: Sandbox): string[] {
+  const folders = [...USUAL_FOLDERS, ...searchPath(sandbox.trustedVariables)];
+  return PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name))).filter(isExecutable);
+}
+
 /** For each, `at` is its usual place and `source` is where it is found while a stand-in is there. A shell acts on its name, so that stays. */
 export function realPrograms(sandbox: Sandbox): Replacement[] {
-  const folders = [...USUAL_FOLDERS, ...searchPath(sandbox.trustedVariables)];
-  const found = PROGRAMS.flatMap((name) => folders.map((folder) => join(folder, name))).filter(isExecutable);
-  return [...new Set(found.map(realPath))]
+  return [...new Set(usualPlaces(sandbox).map(realPath))]
     .filter((path) => OWN_FILE.test(basename(path)))
     .map((at) => ({ source: join(guardFolder(sandbox), "real", at), at }));
 }
