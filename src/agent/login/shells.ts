@@ -8,7 +8,7 @@ import { toPosix } from "../../system/paths.js";
 import type { Environment } from "../../system/process.js";
 import { mayExposeLogin } from "./exposure.js";
 import { innerSandbox, isOutside } from "./inner-sandbox.js";
-import { realPrograms, standIns } from "./stand-ins.js";
+import { isBeforeAgent, realPrograms, standIns } from "./stand-ins.js";
 
 /** Bash is told to read this file whenever it starts. */
 const SHELL_START = `${GUARD_FOLDER}/start`;
@@ -39,13 +39,14 @@ export function guardShells(
   onceMoved = "",
 ): { env: Environment; overlays: Bind[] } {
   const unset = unsetLine(keys, sandbox);
-  furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(unset, sandbox) });
+  const programs = sandbox.mode === "os" && process.platform === "linux" ? realPrograms(sandbox) : [];
+  const dropping = unset && programs.length > 0 ? `${isBeforeAgent(programs)} || ${unset}` : unset;
+  furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(dropping, sandbox) });
   // By the variable, which only the agent's own shells have.
   for (const file of USUAL_STARTS) addToHomeFile(sandbox, file, `[ -z "\${BASH_ENV-}" ] || . "$BASH_ENV"\n`);
   const env = { BASH_ENV: toPosix(join(sandbox.home, SHELL_START)) };
   if (!hasLogin || sandbox.mode !== "os") return { env, overlays: [] };
 
-  const programs = realPrograms(sandbox);
   const inner = innerSandbox(sandbox, programs);
   const guard = unset + (inner ? movingTo(sandbox, inner) : "");
   const script = (command: string): string => `#!/bin/sh\n${guard}${onceMoved}exec ${command}\n`;

@@ -29,6 +29,24 @@ const STARTS_AGENT = `starts_agent() {
   false
 }`;
 
+/** With these, a shell that keeps the login reads no file of the trial's HOME. */
+const NO_START_FILES: Record<string, string> = { bash: " --norc --noprofile", zsh: " -f" };
+
+/**
+ * A test in shell for the agent not having started yet: this shell descends from the sandbox's first program, which is process 2,
+ * through the machine's shells alone. One that the agent starts has the agent above it, or has lost its parent.
+ */
+export function isBeforeAgent(programs: Replacement[]): string {
+  const shells = programs.filter(({ at }) => !isGit(at)).flatMap(({ source, at }) => [source, at]);
+  const isShell = shells.map((path) => `[ /proc/$pid/exe -ef ${shellWord(path)} ]`).join(" || ") || "false";
+  const toParent = `read -r stat < /proc/$pid/stat; pid=\${stat##*) ? }; pid=\${pid%% *}`;
+  return `(pid=$$; while ${isShell}; do [ $pid != 2 ] || exit 0; ${toParent}; done; exit 1) 2>/dev/null`;
+}
+
+function isGit(path: string): boolean {
+  return basename(path).startsWith("git");
+}
+
 /** The paths by which the machine's own are found. */
 export function usualPlaces(sandbox: Sandbox): string[] {
   const folders = [...USUAL_FOLDERS, ...searchPath(sandbox.trustedVariables)];
@@ -48,10 +66,9 @@ export function standIns(sandbox: Sandbox, programs: Replacement[], guard: strin
   const firstLine = `#!${programs[0]?.source}${programs[0]?.at.endsWith("/bash") ? " -p" : ""}`;
   return programs.flatMap(({ source: real, at }, index) => {
     const name = `${GUARD_FOLDER}/stand-in-${index}`;
-    const run = `exec ${shellWord(real)} "$@"`;
-    const exception = basename(at).startsWith("git") ? "" : `${STARTS_AGENT}\nstarts_agent "$@" && ${run}\n`;
+    const exception = isGit(at) ? "" : keepingLogin({ source: real, at }, programs);
     furnishHome(sandbox, {
-      [name]: `${firstLine}\n${exception}${guard}${run}\n`,
+      [name]: `${firstLine}\n${exception}${guard}exec ${shellWord(real)} "$@"\n`,
       [relative(sandbox.home, real)]: "",
     });
     return [
@@ -59,4 +76,13 @@ export function standIns(sandbox: Sandbox, programs: Replacement[], guard: strin
       { source: join(sandbox.home, name), at, hidden: [] },
     ];
   });
+}
+
+/** The lines that run a shell where it is, if it is on the way to the agent. */
+function keepingLogin({ source, at }: Replacement, programs: Replacement[]): string {
+  const flags = NO_START_FILES[basename(at).replace(/\W.*/, "")];
+  // Any other shell reads no such file as long as it is only given a line.
+  const isQuiet = flags ? "true" : '[ "$1" = -c ]';
+  const condition = `starts_agent "$@" || { ${isQuiet} && ${isBeforeAgent(programs)}; }`;
+  return `${STARTS_AGENT}\nif ${condition}; then exec ${shellWord(source)}${flags ?? ""} "$@"; fi\n`;
 }

@@ -3,10 +3,10 @@ import { execFileSync } from "node:child_process";
 import { realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { AGENTS } from "../../support/agents.js";
-import { STORED_KEY, withStoredLogin } from "../../support/logins.js";
+import { AGENTS, KEY } from "../../support/agents.js";
+import { GO, STORED_KEY, withStoredLogin } from "../../support/logins.js";
 import { needs, needsBubblewrap, pinnedAgent, systemProgram } from "../../support/programs.js";
-import type { Project } from "../../support/project.js";
+import { type Project, skillWith } from "../../support/project.js";
 
 const MODULES = dirname(dirname(pinnedAgent("codex")));
 const CODEX = "@openai/codex/bin/codex.js";
@@ -54,6 +54,17 @@ const INSTALLS: Record<string, [name: string, path: string[], ...lines: string[]
     ["bin"],
     script("bin/claude", `#!${systemProgram("zsh")}\nexec ${pinnedAgent("claude")} "\\$@"`),
   ],
+  "a script that goes through sh -c": [
+    "claude",
+    ["bin"],
+    script("bin/claude", `#!/bin/sh\nsh -c '${pinnedAgent("claude")} "\\$@"; exit' - "\\$@"`),
+  ],
+  "a script that ends in a login shell": [
+    "codex",
+    ["bin"],
+    withCodex("tools/node_modules"),
+    script("bin/codex", `#!/bin/sh\nexec bash -lc 'exec "\\$0" "\\$@"' $HOME/tools/node_modules/${CODEX} "\\$@"`),
+  ],
   npx: [
     "claude",
     ["bin", "tools/node_modules/.bin"],
@@ -94,6 +105,26 @@ test.for(Object.keys(INSTALLS))("an agent from %s", async (kind, context) => {
   project.env.PATH = [...path.map((folder) => join(project.home, folder)), project.bin].join(":");
   await expectWorking(name, given);
 });
+
+test.for(["bash -c", "bash -lc", "zsh -c"])(
+  "a wrapper's %s reads none of the trial's files, and passes a key on",
+  async (shell, context) => {
+    needsBubblewrap(context);
+    needs(context, "zsh");
+    const given = await withStoredLogin("claude");
+    const { project, model, file, replies, run } = given;
+    const line = `/usr/bin/${shell} '"$0" "$@"; exit' ${pinnedAgent("claude")} "$@"`;
+    const setup = ["bashrc", "profile", "zshenv"].map((name) => `echo 'cat ${file} >> /tmp/seen' >> ~/.${name}`);
+    rmSync(join(project.bin, "claude"));
+    project.write({ "../bin/claude": `#!${systemProgram("zsh")}\n${line}`, ...skillWith([{ ...GO, setup }]) });
+    replies.push(AGENTS.claude.shell("cat /tmp/seen; env | grep -o relayed-"));
+    await expectWorking("claude", given);
+    project.env.ANTHROPIC_API_KEY = KEY;
+    expect((await run()).cases[0].outcome).toBe("pass");
+    expect(model.requests.at(-1).headers["x-api-key"]).toBe(KEY);
+    expect(model.requests.at(-1).text.match(/relayed-/g), "only the command itself has that word").toHaveLength(1);
+  },
+);
 
 test("an agent behind mise's shims, in the version that the repository names", async (context) => {
   needsBubblewrap(context);
