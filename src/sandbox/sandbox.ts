@@ -196,6 +196,10 @@ export class Sandbox implements Folders {
     return this.#gateway?.takeEvents() ?? [];
   }
 
+  get hasNetworkLimit(): boolean {
+    return this.#gateway !== undefined;
+  }
+
   get isConfined(): boolean {
     return this.#policy.mode !== "dir";
   }

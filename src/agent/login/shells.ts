@@ -40,7 +40,7 @@ export function guardShells(
 ): { env: Environment; overlays: Bind[] } {
   const unset = unsetLine(keys, sandbox);
   const programs = sandbox.mode === "os" && process.platform === "linux" ? realPrograms(sandbox) : [];
-  const dropping = unset && programs.length > 0 ? `${isBeforeAgent(programs)} || ${unset}` : unset;
+  const dropping = unset && programs.length > 0 ? `${isBeforeAgent(sandbox, programs)} || ${unset}` : unset;
   furnishHome(sandbox, { [SHELL_START]: unlessStartingAgent(dropping, sandbox) });
   // By the variable, which only the agent's own shells have.
   for (const file of USUAL_STARTS) addToHomeFile(sandbox, file, `[ -z "\${BASH_ENV-}" ] || . "$BASH_ENV"\n`);

@@ -36,11 +36,14 @@ const NO_START_FILES: Record<string, string> = { bash: " --norc --noprofile", zs
  * A test in shell for the agent not having started yet: this shell descends from the sandbox's first program, which is process 2,
  * through the machine's shells alone. One that the agent starts has the agent above it, or has lost its parent.
  */
-export function isBeforeAgent(programs: Replacement[]): string {
+export function isBeforeAgent({ hasNetworkLimit }: Sandbox, programs: Replacement[]): string {
   const shells = programs.filter(({ at }) => !isGit(at)).flatMap(({ source, at }) => [source, at]);
   const isShell = shells.map((path) => `[ /proc/$pid/exe -ef ${shellWord(path)} ]`).join(" || ") || "false";
   const toParent = `read -r stat < /proc/$pid/stat; pid=\${stat##*) ? }; pid=\${pid%% *}`;
-  return `(pid=$$; while ${isShell}; do [ $pid != 2 ] || exit 0; ${toParent}; done; exit 1) 2>/dev/null`;
+  const atFirst = "[ $pid != 2 ] || exit 0";
+  // Under a network limit, the first program is ours and starts the wrapper.
+  const steps = hasNetworkLimit ? [toParent, atFirst] : [atFirst, toParent];
+  return `(pid=$$; while ${isShell}; do ${steps.join("; ")}; done; exit 1) 2>/dev/null`;
 }
 
 function isGit(path: string): boolean {
@@ -66,7 +69,7 @@ export function standIns(sandbox: Sandbox, programs: Replacement[], guard: strin
   const firstLine = `#!${programs[0]?.source}${programs[0]?.at.endsWith("/bash") ? " -p" : ""}`;
   return programs.flatMap(({ source: real, at }, index) => {
     const name = `${GUARD_FOLDER}/stand-in-${index}`;
-    const exception = isGit(at) ? "" : keepingLogin({ source: real, at }, programs);
+    const exception = isGit(at) ? "" : keepingLogin({ source: real, at }, isBeforeAgent(sandbox, programs));
     furnishHome(sandbox, {
       [name]: `${firstLine}\n${exception}${guard}exec ${shellWord(real)} "$@"\n`,
       [relative(sandbox.home, real)]: "",
@@ -79,10 +82,10 @@ export function standIns(sandbox: Sandbox, programs: Replacement[], guard: strin
 }
 
 /** The lines that run a shell where it is, if it is on the way to the agent. */
-function keepingLogin({ source, at }: Replacement, programs: Replacement[]): string {
+function keepingLogin({ source, at }: Replacement, isBefore: string): string {
   const flags = NO_START_FILES[basename(at).replace(/\W.*/, "")];
   // Any other shell reads no such file as long as it is only given a line.
   const isQuiet = flags ? "true" : '[ "$1" = -c ]';
-  const condition = `starts_agent "$@" || { ${isQuiet} && ${isBeforeAgent(programs)}; }`;
+  const condition = `starts_agent "$@" || { ${isQuiet} && ${isBefore}; }`;
   return `${STARTS_AGENT}\nif ${condition}; then exec ${shellWord(source)}${flags ?? ""} "$@"; fi\n`;
 }

@@ -119,6 +119,7 @@ test.for(["bash -c", "bash -lc", "zsh -c"])(
     project.write({ "../bin/claude": `#!${systemProgram("zsh")}\n${line}`, ...skillWith([{ ...GO, setup }]) });
     replies.push(AGENTS.claude.shell("cat /tmp/seen; env | grep -o relayed-"));
     await expectWorking("claude", given);
+    expect((await run("--network", "none")).cases[0].outcome).toBe("pass");
     project.env.ANTHROPIC_API_KEY = KEY;
     expect((await run()).cases[0].outcome).toBe("pass");
     expect(model.requests.at(-1).headers["x-api-key"]).toBe(KEY);
