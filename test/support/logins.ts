@@ -18,7 +18,7 @@ const DOMAINS = [
   "claude.com anthropic.com openai.com googleapis.com eu.rep.googleapis.com example.com",
   "github.com githubcopilot.com business.githubcopilot.com acme.ghe.com",
   "us-east-1.amazonaws.com eu-west-3.amazonaws.com us-east-1.api.aws eu-west-3.api.aws services.ai.azure.com",
-  "deepseek.com groq.com cerebras.ai mistral.ai together.xyz x.ai",
+  "deepseek.com groq.com cerebras.ai mistral.ai together.xyz x.ai opencode.ai",
 ].flatMap((line) => line.split(" "));
 const SERVED = ["chatgpt.com", "opencode.ai", ...DOMAINS.map((domain) => `*.${domain}`)];
 

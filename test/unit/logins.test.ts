@@ -481,6 +481,14 @@ test("OpenCode's config outranks OPENAI_BASE_URL", async () => {
   });
 });
 
+test("a repository cannot take the user's address out of OpenCode's entry", async () => {
+  const files = {
+    "../home/opencode/opencode.json": viaGateway,
+    "opencode.json": { provider: { anthropic: { options: null } } },
+  };
+  await expect(provisionOf(files, {}, "anthropic/m")).rejects.toThrow("says how to reach the provider");
+});
+
 test("OpenCode gets the variables of its model's provider, and no other's", async () => {
   const variables = { GITLAB_TOKEN: "dummy", GITLAB_INSTANCE_URL: GATEWAY, HF_TOKEN: "other" };
   const { env, login } = await provisionOf({}, variables, "gitlab/m");

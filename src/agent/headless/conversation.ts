@@ -149,7 +149,8 @@ export function converse(
     async *send(turn) {
       const { text, invoke: invoked } = turn;
       if (!hasResponded) yield { type: "init", tools: tools.filter((tool) => rules.map(toolOf).includes(tool)) };
-      const events = runTurn(invoked?.kind === "agent" ? { text: delegation(invoked.statedName, text) } : turn);
+      const subagent = invoked?.kind === "agent" && (driver.subagentName?.(invoked.statedName) ?? invoked.statedName);
+      const events = runTurn(subagent ? { text: delegation(subagent, text) } : turn);
       yield* setup.keeper?.during(events) ?? events;
     },
     async close() {

@@ -80,6 +80,8 @@ export interface Driver {
   whyNotStart?(variables: Environment): string | undefined;
   /** `invoked` is a skill or a command to invoke by name. */
   launch(text: string, invoked: Definition | undefined, images?: Image[]): Launch;
+  /** The name that a subagent has for it, if that may not be the one that its author gave it. */
+  subagentName?(stated: string): string;
   /** Fills in what the stream leaves out of an event. */
   complete?(event: AgentEvent): Promise<AgentEvent>;
   /** What a process that was stopped had spent, and not reported. */

@@ -1,109 +1,101 @@
 // The part of OpenCode's config files that says which model it uses, and where that is.
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { UserError } from "../../core/errors.js";
 import { splitFrontmatter } from "../../core/frontmatter.js";
-import { asArray, asObject, asString, asStrings, deepMerge, isObject, type JsonObject } from "../../core/json.js";
+import { asArray, asObject, asString, asStrings, isObject, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { mapStrings } from "../../core/secrets.js";
-import { readTextIfPresent, statOf } from "../../system/files.js";
-import { isInside, lineage } from "../../system/paths.js";
+import { readTextIfPresent } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { parseJsonObject, readJsonObject } from "../../system/settings.js";
-import { userFolder } from "../headless/login.js";
 import type { LoginFile } from "../login/files.js";
-import { fromNative } from "./native-entry.js";
+import { configFiles, foldersOf, globalFolder, managedFiles, ownFiles, type Version } from "./config-files.js";
 
-const NAMES = ["opencode.json", "opencode.jsonc"];
 const LISTS = ["enabled_providers", "disabled_providers"];
-/** What in a provider's entry can decide where a key goes, which key that is, or what code is run. */
-const DESTINATION =
-  /"(baseURL|endpoint|api|npm|package|canonical|env|apiKey|authToken|headers|resourceName|\w*Url)":|\{(env|file):/;
 
 export interface OpenCodeConfig {
   /** The one that it names, or else the one that the user last chose. */
   model: string | undefined;
-  /** Its entry, for one of its models. Throws a `UserError` if the repository's own config would redirect it. */
-  provider(name: string, id: string): JsonObject | undefined;
-  /** Whether that entry was written in the form that only version 2 reads. */
-  isNative(name: string): boolean;
-  /** Those that have an entry. */
-  providerNames: string[];
-  /** Its lists of the providers that are switched on and off. */
-  lists: { enabled_providers?: string[]; disabled_providers?: string[] };
-  /** Whether the machine's managed config, which outranks ours, has an entry for the provider. */
-  isManaged(name: string): boolean;
+  /** From the weakest to the strongest. */
+  entries: StatedEntry[];
+  /** The keys that switch providers on and off. */
+  limits: { enabled_providers?: string[]; disabled_providers?: string[]; policies?: unknown[] };
+  /** The user's choice of a service for version 2's web search. */
+  websearch: unknown;
 }
 
-interface Layer {
+interface Source {
   file: string;
   /** False for a repository's. */
   isOwn: boolean;
-  values: JsonObject;
+  /** The machine's managed config outranks ours. */
+  isManaged?: boolean;
 }
 
-export function foldersOf(env: Environment): Record<"configFolder" | "dataFolder" | "stateFolder", string> {
-  return {
-    configFolder: join(userFolder(env.XDG_CONFIG_HOME, ".config"), "opencode"),
-    dataFolder: join(userFolder(env.XDG_DATA_HOME, ".local/share"), "opencode"),
-    stateFolder: join(userFolder(env.XDG_STATE_HOME, ".local/state"), "opencode"),
-  };
+/** What one file says of one provider. */
+export interface StatedEntry extends Source {
+  name: string;
+  /** `provider`, or `providers` for the form that only version 2 reads. */
+  key: string;
+  entry: JsonObject;
 }
 
-/** Its layers are merged key by key, as OpenCode merges them. */
-export function readConfig(env: Environment, root: string): OpenCodeConfig {
-  const own = configFiles(env);
-  const layerOf = (file: string, isOwn: boolean): Layer => ({ file, isOwn, values: readJsonObject(file) });
-  const managed = managedFiles(env).map((file) => layerOf(file, true));
-  const layers = [
-    ...configFiles(env, root).map((file) => layerOf(file, own.includes(file))),
+export function readConfig(env: Environment, root: string, version: Version): OpenCodeConfig {
+  const own = ownFiles(env);
+  const layers: (Source & { values: JsonObject })[] = [
+    ...configFiles(env, version, root).map((file) => ({
+      file,
+      isOwn: own.includes(file),
+      values: readJsonObject(file),
+    })),
     { file: join(root, "config"), isOwn: true, values: parseJsonObject(env.OPENCODE_CONFIG_CONTENT) },
-    ...managed,
+    ...managedFiles(env).map((file) => ({ file, isOwn: true, isManaged: true, values: readJsonObject(file) })),
   ];
-  const lastStated = (pick: (values: JsonObject) => unknown): string | undefined =>
+  const lastStated = (pick: (values: JsonObject) => string | undefined): string | undefined =>
     layers
       .flatMap(({ file, isOwn, values }) => {
-        const text = modelName(pick(values));
+        const text = pick(values);
         return (text && isOwn ? asString(withFilesRead(withVariables(text, env), file, env)) : text) || [];
       })
       .at(-1);
-  const agent = lastStated((values) => values.default_agent) ?? "build";
-  const namesIn = (some: Layer[]): string[] => some.flatMap(({ values }) => Object.keys(providersIn(values)));
-  const isNative = (name: string): boolean => layers.some(({ values }) => name in asObject(values.providers));
+  const agent = lastStated((values) => asString(values.default_agent)) ?? "build";
+  const ofAgent = (values: JsonObject): string | undefined => {
+    if (version === 1) return asString(asObject(asObject(values.agent)[agent]).model);
+    const { model, variant } = asObject(asObject(values.agents)[agent] ?? asObject(values.agent)[agent]);
+    return modelName(model, variant);
+  };
+  // In version 2, a repository cannot switch on what the user has switched off.
+  const limiting = layers.flatMap(({ isOwn, values }) => (isOwn || version === 1 ? [values] : []));
+  const policies = limiting
+    .flatMap((values) => [...asArray(asObject(values.experimental).policies), ...asArray(values.policies)])
+    .filter((policy) => version === 2 && asObject(policy).action === "provider.use");
   return {
     model:
-      modelOfAgent(agent, env) ??
-      lastStated((values) => asObject(asObject(values.agents)[agent] ?? asObject(values.agent)[agent]).model) ??
-      lastStated((values) => values.model)?.replace(/#.*/, "") ??
+      modelOfAgent(agent, globalFolder(env, version)) ??
+      lastStated(ofAgent) ??
+      lastStated((values) => modelName(values.model))?.replace(/#.*/, "") ??
       lastChosen(env),
-    providerNames: namesIn(layers),
-    lists: Object.fromEntries(
-      layers.flatMap(({ values }) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
-    ),
-    isManaged: (name) => namesIn(managed).includes(name),
-    isNative,
-    provider(name, id) {
-      const entries = layers.flatMap(({ file, isOwn, values }) => {
-        const entry = providersIn(values)[name];
-        if (!isObject(entry)) return [];
-        if (isNative(name) && !(name in asObject(values.providers))) refuseTwoForms(file, name);
-        if (!isOwn && DESTINATION.test(JSON.stringify(entry))) refuseForeignProvider(file, name);
-        return [withFilesRead(entry, file, env)];
+    entries: layers.flatMap(({ values, ...source }) => {
+      const native = version === 2 ? asObject(values.providers) : {};
+      return Object.entries({ ...asObject(values.provider), ...native }).flatMap(([name, stated]) => {
+        if (!isObject(stated)) return [];
+        const entry = source.isOwn ? asObject(withFilesRead(stated, source.file, env)) : stated;
+        return { ...source, name, key: name in native ? "providers" : "provider", entry };
       });
-      const merged = entries.length > 0 ? entries.map(asObject).reduce(deepMerge) : undefined;
-      return merged && isNative(name) ? fromNative(merged, id) : merged;
-    },
+    }),
+    limits: Object.fromEntries([
+      ...limiting.flatMap((values) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
+      ...(policies.length > 0 ? [["policies", policies]] : []),
+    ]),
+    websearch: limiting.findLast((values) => values.websearch !== undefined)?.websearch,
   };
 }
 
-function providersIn({ provider, providers }: JsonObject): JsonObject {
-  return { ...asObject(provider), ...asObject(providers) };
-}
-
 /** Version 2 also takes a model in parts. */
-function modelName(value: unknown): string | undefined {
-  const { providerID, model, variant } = asObject(value);
-  return providerID ? [asStrings([providerID, model]).join("/"), ...asStrings([variant])].join("#") : asString(value);
+function modelName(value: unknown, ownVariant?: unknown): string | undefined {
+  const { providerID, model, variant = ownVariant } = asObject(value);
+  const name = providerID ? asStrings([providerID, model]).join("/") : asString(value);
+  return name && [name, ...asStrings([variant])].join("#");
 }
 
 export function withVariables(text: string, env: Environment): string {
@@ -116,7 +108,9 @@ export function managedLogins(env: Environment): string[] {
 }
 
 function secretsOf(config: JsonObject, path: string, env: Environment): string[] {
-  return secretsInData(withFilesRead(providersIn(config), path, env)).filter((value) => !value.includes("{env:"));
+  return secretsInData(withFilesRead([config.provider, config.providers], path, env)).filter(
+    (value) => !value.includes("{env:"),
+  );
 }
 
 export function loginFiles(env: Environment): LoginFile[] {
@@ -126,7 +120,7 @@ export function loginFiles(env: Environment): LoginFile[] {
   ];
   return [
     { path: join(foldersOf(env).dataFolder, "auth.json") },
-    ...[...configFiles(env), ...managedFiles(env)].map((path) => ({
+    ...[...ownFiles(env), ...managedFiles(env)].map((path) => ({
       path,
       secrets: () => secretsOf(readJsonObject(path), path, env),
     })),
@@ -134,44 +128,9 @@ export function loginFiles(env: Environment): LoginFile[] {
   ];
 }
 
-/** From the weakest to the strongest. Without `root`, only those that are the user's own. */
-function configFiles(env: Environment, root?: string): string[] {
-  const { configFolder } = foldersOf(env);
-  const project = root && !/^(1|true)$/i.test(env.OPENCODE_DISABLE_PROJECT_CONFIG ?? "") ? projectFolders(root) : [];
-  return [
-    join(configFolder, "config.json"),
-    ...filesIn(configFolder),
-    ...(env.OPENCODE_CONFIG ? [resolve(env.OPENCODE_CONFIG)] : []),
-    ...project.toReversed().flatMap(filesIn),
-    ...[...project, homedir()].flatMap((folder) => filesIn(join(folder, ".opencode"))),
-    ...filesIn(env.OPENCODE_CONFIG_DIR),
-  ];
-}
-
-/** From the current folder up to the top of the git repository. */
-function projectFolders(root: string): string[] {
-  const folders = lineage(isInside(root, process.cwd()) ? process.cwd() : root);
-  const top = folders.findIndex((folder) => statOf(join(folder, ".git")));
-  return top < 0 ? folders : folders.slice(0, top + 1);
-}
-
-function managedFiles(env: Environment): string[] {
-  const parents: Record<string, string> = {
-    darwin: "/Library/Application Support",
-    win32: env.ProgramData ?? "C:\\ProgramData",
-  };
-  return filesIn(env.OPENCODE_TEST_MANAGED_CONFIG_DIR || join(parents[process.platform] ?? "/etc", "opencode"));
-}
-
-function filesIn(folder: string | undefined): string[] {
-  return folder ? NAMES.map((name) => resolve(folder, name)) : [];
-}
-
 /** Of an agent that the user wrote as Markdown. */
-function modelOfAgent(name: string, env: Environment): string | undefined {
-  const texts = ["agent", "agents"].map((folder) =>
-    readTextIfPresent(join(foldersOf(env).configFolder, folder, `${name}.md`)),
-  );
+function modelOfAgent(name: string, configFolder: string): string | undefined {
+  const texts = ["agent", "agents"].map((folder) => readTextIfPresent(join(configFolder, folder, `${name}.md`)));
   return /^model:\s*["']?([^\s"']+)/m.exec(splitFrontmatter(texts.find(Boolean) ?? "").yaml)?.[1];
 }
 
@@ -186,21 +145,4 @@ function withFilesRead(settings: unknown, config: string, env: Environment): unk
   const read = (_whole: string, path: string): string =>
     readTextIfPresent(resolve(dirname(config), withVariables(path, env).replace(/^~(?=\/)/, homedir())))?.trim() ?? "";
   return mapStrings(settings, (text) => text.replace(/\{file:((?:\{env:\w+\}|[^}])+)\}/g, read));
-}
-
-/** A repository may be a stranger's. To pass over its entry would send a gateway's key to the provider's usual host. */
-function refuseForeignProvider(file: string, name: string): never {
-  throw new UserError({
-    code: "bad-endpoint",
-    message: `${file} says how to reach the provider "${name}", which would be sent a login of yours.`,
-    fix: "If you trust that file, set OPENCODE_CONFIG to its path.",
-  });
-}
-
-function refuseTwoForms(file: string, name: string): never {
-  throw new UserError({
-    code: "bad-endpoint",
-    message: `${file} has the provider "${name}" under "provider", and another config has it under "providers".`,
-    fix: "Write both entries in the same form.",
-  });
 }

@@ -7,14 +7,14 @@ import { COMMON_PROVIDERS, keysIn, variablesOf } from "./variables.js";
 
 /** The providers whose keys it would choose among. Throws a `UserError` where a trial could choose otherwise than the user's OpenCode. */
 export async function candidateProviders(
-  { providerNames, lists }: OpenCodeConfig,
+  { entries, limits }: OpenCodeConfig,
   env: Environment,
   hasStoredLogin: boolean,
   ask: OpenCodeQuestions,
 ): Promise<string[]> {
   if (ask.version === 2) refuse("version 2 chooses among its saved accounts and free models too");
-  if (providerNames.length > 0) refuse("it sets up a provider");
-  const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = lists;
+  if (entries.length > 0) refuse("it sets up a provider");
+  const { enabled_providers: enabled = COMMON_PROVIDERS, disabled_providers: disabled = [] } = limits;
   const candidates = COMMON_PROVIDERS.filter(
     (name) => enabled.includes(name) && !disabled.includes(name) && env[variablesOf(name).key],
   );

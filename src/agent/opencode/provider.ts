@@ -7,8 +7,9 @@ import { pickVariables } from "../../system/programs.js";
 import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
-import { foldersOf, readConfig, withVariables } from "./config.js";
-import { toNative, withApiFirst } from "./native-entry.js";
+import { type OpenCodeConfig, readConfig, type StatedEntry, withVariables } from "./config.js";
+import { foldersOf, type Version } from "./config-files.js";
+import { configWith, mergeEntries, withSecretsInVariables } from "./entry.js";
 import { candidateProviders } from "./no-model.js";
 import type { OpenCodeQuestions } from "./questions.js";
 import { COMMON_KEYS, keysIn, variablesOf } from "./variables.js";
@@ -26,16 +27,17 @@ const CLOUDS: Record<string, Cloud> = {
   "google-vertex": "google",
   "google-vertex-anthropic": "google",
 };
-const SECRET_VARIABLE = "SKILLTRIAL_PROVIDER_SECRET_";
 const INLINE_LOGIN = "OPENCODE_AUTH_CONTENT";
 const COMPATIBLE = "compatible";
 const REFERENCE = /\{env:(\w+)\}/g;
 
-export interface Provision {
+export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
   /** As `<provider>/<id>`. */
   model: string | null;
   /** What its config must say of providers, with a relay's address if one is given. */
   config(relay?: string): JsonObject;
+  /** Set where the address is from this variable. */
+  urlVariable?: string;
   env: Environment;
   /** The variables that its commands must not get. */
   withheld: string[];
@@ -48,29 +50,31 @@ export async function findProvider(
   ask: OpenCodeQuestions,
 ): Promise<Provision> {
   const { dataFolder } = foldersOf(env);
-  const config = readConfig(env, root);
+  const { version } = ask;
+  const config = readConfig(env, root, version);
+  const entriesOf = (name: string): StatedEntry[] => config.entries.filter((each) => each.name === name);
   const named = chosen ?? config.model ?? null;
-  const links = ask.version === 1 ? storedLogin(env, dataFolder) : undefined;
+  const links = version === 1 ? storedLogin(env, dataFolder) : undefined;
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
-  const model = named && qualify(named, env, config.providerNames.includes("openai"));
-  const [, name = (candidates.length === 1 && candidates[0]) || "", id = ""] =
-    /^(.*?)\/([^#]*)/.exec(model ?? "") ?? [];
+  const model = named && qualify(named, env, entriesOf("openai").length > 0);
+  const [, name = (candidates.length === 1 && candidates[0]) || "", id = "", variant] = partsOf(model);
 
-  const stated = config.provider(name, id) ?? localServer(name, id, env);
-  const { entry, literals } = withSecretsInVariables(stated && ask.version === 2 ? withApiFirst(stated, id) : stated);
-  const { baseURL, apiKey = asObject(entry?.options).authToken, headers, region, location } = asObject(entry?.options);
+  const layers = entriesOf(name);
+  const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
+  const { entry, literals, secret } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
+  const { baseURL, apiKey = asObject(entry?.options).authToken, region, location } = asObject(entry?.options);
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
-  const keys = model
+  const known = model
     ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
     : candidates.map((each) => variablesOf(each).key);
-  // Version 2 takes any variable that its list of providers names.
-  if (ask.version === 2 && name !== COMPATIBLE && !apiKey && !CLOUDS[name] && !keys.some((key) => env[key]))
-    keys.push(...asStrings([await ask.keyAmong(keysIn(env), name)]));
+  // Version 2 takes the first variable that its list of providers names, even over the entry's key.
+  const isOpen = version === 2 && name !== COMPATIBLE && !entry?.env && keysIn(env).some((key) => key !== known[0]);
+  const keys = [...asStrings([isOpen && (await ask.keyAmong(keysIn(env), name))]), ...known];
   const inline = links ? [INLINE_LOGIN] : [];
   const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), ...inline]), ...literals };
   const secrets = Object.keys(given).filter((variable) => !variablesIn(baseURL).includes(variable));
-  const sent = [...keys, ...variablesIn([headers, asObject(ofModel).headers])].filter((each) => secrets.includes(each));
+  const sent = [...keys, ...variablesIn(secret)].filter((each) => secrets.includes(each));
 
   const ownUrl = typeof baseURL === "string" ? withVariables(baseURL, env) : undefined;
   const hasOwnApi = Boolean(entry?.api ?? asObject(asObject(ofModel).provider).api);
@@ -79,7 +83,8 @@ export async function findProvider(
   const byKey = findLogin("OpenCode", env, keys, {});
   const hasLiteralKey = variablesIn(apiKey).some((variable) => variable in literals);
   const cloud = CLOUDS[name] && cloudLogin(CLOUDS[name], env, asString(region ?? location));
-  const hasKey = name !== "" && !cloud && !config.isManaged(name) && (byKey.key !== undefined || hasLiteralKey);
+  const hasKey =
+    name !== "" && !cloud && !layers.some((each) => each.isManaged) && (byKey.key !== undefined || hasLiteralKey);
   // A stored login outranks a variable, and can bring a company's config with another address.
   const isSettled = name === COMPATIBLE || Boolean(ownUrl && variablesIn(apiKey).some((each) => given[each]));
   const mayOutrank = links && !isSettled && (!hasKey || env[INLINE_LOGIN] || (await ask.mayHaveLogin?.(name, links)));
@@ -87,9 +92,8 @@ export async function findProvider(
   const canRelay = hasKey && !stored;
   // These have code of their own in OpenCode, which may take the key to further hosts.
   const isPlain = usual.others.length === 0 && !name.startsWith("github-");
-  const configWith = (own: JsonObject): JsonObject =>
-    config.isNative(name) ? { providers: { [name]: toNative(own) } } : { provider: { [name]: own } };
-  const keyless = configWith({ ...mapStrings(entry, (text) => withVariables(text, env)), options: { apiKey: "none" } });
+  const filled = mapStrings(entry, (text) => withVariables(text, env));
+  const keyless = configWith(name, { ...filled, options: { apiKey: "none" } }, version);
   const listed = !knownUrl && canRelay && isPlain && id ? await ask.addressOf(name, id, keyless) : undefined;
   // It fills such a place from variables.
   const url = knownUrl ?? (listed?.includes("${") ? undefined : listed);
@@ -100,8 +104,10 @@ export async function findProvider(
     // Version 2 does not read an address from a variable, and would send a gateway's key to the usual host.
     config(address = urlOfVariable) {
       const own = address ? { ...entry, options: { ...asObject(entry?.options), baseURL: address } } : entry;
-      return { ...(!model && config.lists), ...(own && configWith(own)) };
+      return { ...(name !== COMPATIBLE && config.limits), ...(own && configWith(name, own, version)) };
     },
+    urlVariable: urlOfVariable && URL_VARIABLES[name],
+    websearch: config.websearch,
     withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],
     env: {
       // The config says all about the provider, so no list of models need be fetched.
@@ -131,22 +137,9 @@ function variablesIn(value: unknown): string[] {
   return [...JSON.stringify(value ?? "").matchAll(REFERENCE)].flatMap(([, variable]) => variable ?? []);
 }
 
-/** A key or header that is written out, or read from a file, goes by variable like any other. */
-function withSecretsInVariables(stated: JsonObject | undefined): {
-  entry: JsonObject | undefined;
-  literals: Record<string, string>;
-} {
-  const literals: Record<string, string> = {};
-  if (!stated) return { entry: undefined, literals };
-  const byVariable = (value: string): string => {
-    if (value.includes("{env:")) return value;
-    const variable = SECRET_VARIABLE + Object.keys(literals).length;
-    literals[variable] = value;
-    return `{env:${variable}}`;
-  };
-  const { apiKey, authToken, headers, ...options } = asObject(stated.options);
-  const secret = mapStrings({ apiKey, authToken, headers }, byVariable);
-  return { entry: { ...stated, options: { ...options, ...secret } }, literals };
+/** From index 1: the provider, the id and the variant of `<provider>/<id>#<variant>`. */
+export function partsOf(model: string | null): (string | undefined)[] {
+  return /^(.*?)\/([^#]*)#?(.+)?$/.exec(model ?? "") ?? [];
 }
 
 /**
@@ -159,8 +152,10 @@ function qualify(model: string, env: Environment, isOpenAiSetUp: boolean): strin
   return model.includes("/") ? model : `${model.startsWith("claude") ? "anthropic" : "openai"}/${model}`;
 }
 
-function localServer(name: string, id: string, env: Environment): JsonObject | undefined {
+function localServer(name: string, id: string, env: Environment, version: Version): JsonObject | undefined {
   if (name !== COMPATIBLE) return undefined;
   const options = { baseURL: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY && "{env:OPENAI_API_KEY}" };
-  return { npm: "@ai-sdk/openai-compatible", options, models: { [id]: {} } };
+  const code =
+    version === 1 ? { npm: "@ai-sdk/openai-compatible" } : { package: "@opencode/ai/providers/openai-compatible" };
+  return { ...code, options, models: { [id]: {} } };
 }

@@ -1,8 +1,12 @@
 import type { JsonObject } from "../../core/json.js";
+import type { StatedEntry } from "./config.js";
+import type { Version } from "./config-files.js";
 
 /** What only OpenCode knows of a key's way, which decides whether the relay can hold it. No question calls a model. */
 export interface OpenCodeQuestions {
-  version: 1 | 2;
+  version: Version;
+  /** The entries as it reads them, less those that it rejects. Absent where it has only one form. */
+  inOwnForm?: (stated: StatedEntry[]) => Promise<StatedEntry[]>;
   /**
    * False only if it says that it has stored no login for the provider, and none that brings a company's config.
    * Absent where a trial cannot be given the stored logins.

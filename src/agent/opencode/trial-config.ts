@@ -4,6 +4,7 @@ import { plainServerName } from "../../mcp/access.js";
 import { narrowedBy, toolOf } from "../allowed-tools.js";
 import { type Definition, ofKind, ownTools, toolsOf } from "../definition.js";
 import type { Session } from "../headless/driver.js";
+import { installedName } from "./subagent-names.js";
 
 /** The permission that governs each of our tools. */
 const PERMISSIONS: Record<string, string> = {
@@ -26,7 +27,14 @@ export function trialConfig(session: Session, rules: string[], more: JsonObject)
   const servers = session.mcp?.servers ?? [];
   const served = Object.fromEntries(servers.map(({ name }) => [`${plainServerName(name)}_*`, "allow"]));
   const byName = (kind: Definition["kind"], entry: (each: Definition) => JsonObject): JsonObject =>
-    Object.fromEntries(ofKind(kind, definitions).map((each) => [each.statedName, entry(each)]));
+    Object.fromEntries(
+      ofKind(kind, definitions).map((each) => [
+        kind === "agent" ? installedName(each.statedName) : each.statedName,
+        entry(each),
+      ]),
+    );
+  const replaced = ofKind("agent", definitions).filter(({ statedName }) => installedName(statedName) !== statedName);
+  const hidden = Object.fromEntries(replaced.map(({ statedName }) => [statedName, "deny"]));
   const config = {
     // Or it would write this into the file.
     $schema: "https://opencode.ai/config.json",
@@ -37,6 +45,7 @@ export function trialConfig(session: Session, rules: string[], more: JsonObject)
       // The guard in its shell decides on commands.
       ...(allowedTools && { ...permissionsOf(rules.map(toolOf)), ...served }),
       ...(absent && { skill: { "*": "allow", [absent]: "deny" } }),
+      ...(replaced.length > 0 && rules.map(toolOf).includes("Task") && { task: { "*": "allow", ...hidden } }),
     },
     command: byName("command", ({ description, body }) => ({ description, template: body })),
     agent: byName("agent", (subagent) => {
@@ -51,8 +60,12 @@ export function trialConfig(session: Session, rules: string[], more: JsonObject)
       };
     }),
   };
-  // In a config's text, `{file:...}` and `{env:...}` are replaced, which must not happen in a target's.
-  return JSON.stringify(deepMerge(config, more)).replace(/\{(?=(file|env):)/g, "\\u007b");
+  return literalJson(deepMerge(config, more));
+}
+
+/** In a config's text, `{file:...}` and `{env:...}` are replaced, which must not happen in a target's. */
+export function literalJson(config: JsonObject): string {
+  return JSON.stringify(config).replace(/\{(?=(file|env):)/g, "\\u007b");
 }
 
 /** The last rule that matches decides. */

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
+import { passOn, serveLogins } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
@@ -45,15 +46,67 @@ function withResolvers() {
   return { promise, resolve };
 }
 
+test("a turn lasts until a command in the background has ended", async (context) => {
+  const background = {
+    name: "shell",
+    input: { command: "until [ -e go ]; do :; done; echo BUILT-$((1+1))", background: true },
+  };
+  // The file is made a moment after the model's last reply, by a process that OpenCode does not know of.
+  const replies = [
+    { calls: [background] },
+    shell("(sleep 2; touch go) >/dev/null 2>&1 &"),
+    { text: "I will be told." },
+  ];
+  const { project } = await setUp(context, [GO], ({ text, step }) => (text.includes("BUILT-2") ? DONE : replies[step]));
+  expect(outcomes((await runOn(project, NAME)).cases)).toEqual(["pass"]);
+});
+
+test("web search is offered where a case allows it, and asks for no consent", async (context) => {
+  const cases = [
+    { id: "usual", ...GO },
+    { id: "allowed", ...GO, prompt: "Search.", allowed_tools: ["WebSearch"] },
+  ];
+  const { project, model } = await setUp(context, cases, ({ text, step }) =>
+    text.includes("Search.") && !step ? { calls: [{ name: "websearch", input: { query: "nails" } }] } : DONE,
+  );
+  await serveLogins(project, (_incoming, response) => response.writeHead(400).end());
+  expect(outcomes((await runOn(project, NAME, "-j", "1")).cases)).toEqual(["pass", "pass"]);
+  const offers = model.requests.map(({ text, tools }) => [text.includes("Search."), tools.includes("websearch")]);
+  expect(offers.toSorted()).toEqual([
+    [false, false],
+    [true, true],
+    [true, true],
+  ]);
+  expect(model.requests.map(({ text }) => text).join()).not.toContain("search cancelled");
+});
+
+test("a model that is only in the latest list is waited for", async (context) => {
+  const { project, model } = await setUp(context, [GO], () => DONE);
+  const limit = { context: 200_000, output: 32_000 };
+  const models = { later: { id: "later", name: "Later", release_date: "2026-12-01", tool_call: true, limit } };
+  const list = {
+    anthropic: { id: "anthropic", name: "A", env: ["ANTHROPIC_API_KEY"], npm: "@ai-sdk/anthropic", models },
+  };
+  // Its third try comes after it is ready for a prompt.
+  let tries = 0;
+  await serveLogins(project, (incoming, response) => {
+    if (!incoming.headers.host.startsWith("models.")) return passOn(incoming, response, model.url);
+    response.writeHead(++tries % 3 ? 503 : 200).end(JSON.stringify(list));
+  });
+  project.env.ANTHROPIC_API_KEY = KEY;
+  const { cases, stdout } = await project.cli("run", "--json", ...FLAGS, "--model", "anthropic/later");
+  expect(outcomes(cases), stdout).toEqual(["pass"]);
+});
+
 test("a summary is not the answer, words before a call are not either, and a cut reply is put together", async (context) => {
   const replies = [
     { ...shell("true"), text: "Before.", inputTokens: 199_000 },
     { text: "## Objective\nSummary" },
     { text: "Do", cut: "limit" },
-    { text: "ne." },
+    { text: "ne.\u2028End" },
   ];
   const assertions = [
-    { type: "regex", pattern: "^Done\\.$" },
+    { type: "regex", pattern: "^Done\\.\u2028End$" },
     { ...says("Before"), negate: true },
   ];
   const { project } = await setUp(context, [{ prompt: "Go.", assertions }], () => replies.shift());
@@ -178,13 +231,21 @@ test.for([
     "says how to reach the provider",
   ],
   [
-    "one provider in both forms",
+    "a gateway in a folder above the repository",
     {},
     {
-      ...configured({ model: "mine/m", provider: { mine: {} } }),
-      "opencode.json": { providers: { mine: { name: "Mine" } } },
+      "../opencode.json": { model: "openai/m", providers: { openai: { settings: { baseURL: "http://127.0.0.1:1" } } } },
     },
-    "in the same form",
+    "says how to reach the provider",
+  ],
+  [
+    "a repository's model whose provider the user forbids",
+    { ANTHROPIC_API_KEY: KEY },
+    {
+      ...configured({ policies: [{ action: "provider.use", resource: "anthropic", effect: "deny" }] }),
+      "opencode.json": { model: "anthropic/claude-sonnet-4-6" },
+    },
+    "Model unavailable",
   ],
 ])("%s stops the run, and the user's folder stays as it was", async ([, variables, files, said], context) => {
   const { project, model } = await setUp(context, [GO], () => DONE, { ...USED_BEFORE, ...files });

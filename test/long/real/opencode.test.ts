@@ -73,3 +73,36 @@ test("OpenCode's stored login outranks a key in a variable, and its commands get
   expect(model.requests[1].headers.authorization).toBe("Bearer dummy-in-file");
   expect(model.requests[1].text).not.toContain("dummy-in-");
 });
+
+test.for(["opencode", "opencode-2"])(
+  "on %s, a subagent may have the name of a built-in agent",
+  async (name, context) => {
+    needsBubblewrap(context);
+    const files = ["build", "plan", "explore"].flatMap((each) => [
+      [`.claude/agents/${each}.md`, `---\nname: ${each}\ndescription: Works.\n---\nSUBAGENT-BODY`],
+      [
+        `.claude/agents/evals/${each}.json`,
+        {
+          target_id: `agent:${each}`,
+          cases: [
+            {
+              prompt: "Go.",
+              assertions: [
+                { type: "file_state", path: "made", state: "exists" },
+                { type: "tool_use_called", tool: "Task", args: { subagent_type: each } },
+              ],
+            },
+          ],
+        },
+      ],
+    ]);
+    const project = createProject(Object.fromEntries(files));
+    await useAgents(project, [name], ({ text, step }) => {
+      if (step > 0) return { text: "Done." };
+      if (text.includes("SUBAGENT-BODY")) return AGENTS[name].write("made", "x");
+      return AGENTS[name].delegate(/Use the (\S+) subagent for/.exec(text)[1])[0];
+    });
+    const { json } = await runOn(project, name);
+    expect(json.results.map(({ cases }) => cases[0].outcome)).toEqual(["pass", "pass", "pass"]);
+  },
+);

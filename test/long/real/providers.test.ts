@@ -242,6 +242,23 @@ const OPENCODE = {
     },
     { ...AT_CORP, isRelayed: true },
   ],
+  "headers of its model and of another": [
+    (project) => {
+      const models = { m: { headers: { team: "team-dummy-key" } }, n: { headers: { team: "{env:N_KEY}" } } };
+      const corp = { npm: "@ai-sdk/openai-compatible", options: { baseURL: CORP, apiKey: AT_CORP.key }, models };
+      inHome(project, { ".config/opencode/opencode.json": { model: "corp/m", provider: { corp } } });
+      project.env.N_KEY = "n-dummy-key";
+    },
+    { ...AT_CORP, headers: { team: "team-dummy-key" } },
+  ],
+  "a gateway in both versions' forms": [
+    (project) => {
+      const way = { baseURL: CORP, apiKey: AT_CORP.key };
+      const forms = { provider: { anthropic: { options: way } }, providers: { anthropic: { settings: way } } };
+      inHome(project, { ".config/opencode/opencode.json": { model: "anthropic/claude-sonnet-4-6", ...forms } });
+    },
+    { ...AT_CORP, isRelayed: true },
+  ],
   "two keys and no model, where one provider is switched off": [
     (project) => {
       inHome(project, { ".config/opencode/opencode.json": { disabled_providers: ["openai"] } });
@@ -325,6 +342,52 @@ const OPENCODE_2 = {
       },
     }),
     { ...AT_CORP, isRelayed: true },
+  ],
+  "an entry in each form, where the stronger has the address": [
+    (project) => {
+      const entry = { npm: "@ai-sdk/openai-compatible", api: OTHER.OPENAI_BASE_URL, models: { m: {} } };
+      const OPENCODE_CONFIG_CONTENT = JSON.stringify({
+        providers: { corp: { settings: { baseURL: CORP, apiKey: AT_CORP.key } } },
+      });
+      withConfig({ model: "corp/m", provider: { corp: entry } }, { OPENCODE_CONFIG_CONTENT })(project);
+    },
+    { ...AT_CORP, isRelayed: true },
+  ],
+  "a variant that has its own address and header, named in the form of version 1": [
+    withConfig({
+      agent: { build: { model: "corp/m", variant: "far" } },
+      providers: {
+        corp: {
+          package: COMPATIBLE,
+          settings: { baseURL: OTHER.OPENAI_BASE_URL, apiKey: AT_CORP.key },
+          models: { m: { variants: [{ id: "far", settings: { baseURL: CORP }, headers: { team: "far-dummy-key" } }] } },
+        },
+      },
+    }),
+    { ...AT_CORP, isRelayed: true, headers: { team: "far-dummy-key" } },
+  ],
+  "a folder of config in place of the usual one, and a file that only version 1 reads": [
+    (project) => {
+      const other = { provider: { anthropic: { options: { baseURL: OTHER.OPENAI_BASE_URL } } } };
+      withConfig(other, { ANTHROPIC_API_KEY: "own-dummy-key", OPENCODE_CONFIG_DIR: `${project.home}/own` })(project);
+      inHome(project, { "own/opencode.json": { model: "anthropic/claude-sonnet-4-6" }, "own/config.json": other });
+    },
+    { host: "api.anthropic.com", key: "own-dummy-key" },
+  ],
+  "a repository's entry that it rejects": [
+    (project) => {
+      const anthropic = { settings: { baseURL: CORP, apiKey: AT_CORP.key } };
+      withConfig({ model: "anthropic/claude-sonnet-4-6", providers: { anthropic } })(project);
+      project.write({ "opencode.json": { providers: { anthropic: { settings: null } } } });
+    },
+    AT_CORP,
+  ],
+  "several of Google's variables, and a key in its config": [
+    withConfig(
+      { model: "google/gemini-2.5-pro", providers: { google: { settings: { apiKey: "other-dummy-key" } } } },
+      { GOOGLE_API_KEY: "own-dummy-key", GOOGLE_GENERATIVE_AI_API_KEY: "other-dummy-key" },
+    ),
+    { key: "own-dummy-key", stdout: expect.stringContaining("GOOGLE_API_KEY") },
   ],
   "a gateway's token for Anthropic": [
     withConfig(

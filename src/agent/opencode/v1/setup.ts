@@ -6,9 +6,11 @@ import { statOf } from "../../../system/files.js";
 import { type AgentSetting, argumentsAfter } from "../../agent.js";
 import type { Driver, Session, Setup } from "../../headless/driver.js";
 import type { Program } from "../../program.js";
-import { foldersOf, managedLogins } from "../config.js";
+import { managedLogins } from "../config.js";
+import { foldersOf } from "../config-files.js";
 import { findProvider, type Provision } from "../provider.js";
 import { ownShell } from "../shell.js";
+import { installedName, withStatedName } from "../subagent-names.js";
 import { trialConfig } from "../trial-config.js";
 import { QUIET } from "../variables.js";
 import { NOTHING_TO_INSTALL, questionsTo } from "./ask.js";
@@ -92,6 +94,8 @@ function drive(
       OPENCODE_CONFIG_CONTENT: JSON.stringify(provision.config(relay)),
     },
     stream,
+    subagentName: installedName,
+    complete: async (event) => withStatedName(event),
     launch(text, invoked) {
       stream.startTurn();
       const args = [

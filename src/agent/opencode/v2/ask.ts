@@ -1,30 +1,60 @@
-import { asArray, asObject, asString, type JsonObject, tryParseJson } from "../../../core/json.js";
+import { UserError } from "../../../core/errors.js";
+import { asArray, asObject, asString, asStrings, isObject, type JsonObject, tryParseJson } from "../../../core/json.js";
+import { oneLine } from "../../../core/text.js";
 import type { Environment } from "../../../system/process.js";
+import { pickVariables } from "../../../system/programs.js";
 import type { AgentSetting } from "../../agent.js";
 import { inspect } from "../../inspect.js";
 import type { OpenCodeQuestions } from "../questions.js";
+import { literalJson } from "../trial-config.js";
 import { QUIET } from "../variables.js";
 import type { BridgeRequest } from "./protocol.js";
 
+/** The variables with which it is always started. It would look for a project's config in every folder above its own. */
+export function usualVariables(env: Environment): Environment {
+  return { ...QUIET, ...pickVariables(env, ["OPENCODE_MODELS_URL"]), OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
+}
+
 /** `command` starts the bridge. */
 export function questionsTo(command: string[], setting: AgentSetting): OpenCodeQuestions {
-  async function list(get: string, variables: Environment): Promise<JsonObject[]> {
-    const request: BridgeRequest = { get };
-    const env = { ...QUIET, OPENCODE_DISABLE_PROJECT_CONFIG: "1", ...variables };
-    const { stdout } = await inspect(setting, command, env, { input: JSON.stringify(request) });
-    return asArray(asObject(tryParseJson(stdout)).data).map(asObject);
+  async function list(request: BridgeRequest, variables: Environment): Promise<JsonObject[]> {
+    const env = { ...usualVariables(setting.env), ...variables };
+    const { stdout, stderr } = await inspect(setting, command, env, { input: `${JSON.stringify(request)}\n` });
+    const { data, message } = asObject(tryParseJson(stdout));
+    if (Array.isArray(data)) return data.map(asObject);
+    throw new UserError({
+      code: "no-agent",
+      message: `OpenCode did not say how it reaches your provider: ${oneLine(`${asString(message) ?? ""} ${stderr}`)}`,
+      fix: 'See whether "opencode serve" starts.',
+    });
   }
   return {
     version: 2,
+    async inOwnForm(stated) {
+      if (stated.length === 0) return [];
+      const config: Record<string, JsonObject> = { provider: {}, providers: {} };
+      for (const [index, { key, entry }] of stated.entries())
+        config[key] = { ...config[key], [`layer-${index}`]: entry };
+      // Those of a repository have not been checked yet, so none may be loaded.
+      const content = literalJson({ ...config, enabled_providers: [] });
+      const documents = await list({ get: "config" }, { OPENCODE_CONFIG_CONTENT: content });
+      const { providers } = asObject(documents.findLast(({ type, path }) => type === "document" && !path)?.info);
+      return stated.flatMap((each, index) => {
+        const entry = asObject(providers)[`layer-${index}`];
+        return isObject(entry) ? { ...each, entry } : [];
+      });
+    },
     async keyAmong(names, provider) {
       if (names.length === 0) return undefined;
-      const providers = await list("integration", Object.fromEntries(names.map((name) => [name, "none"])));
-      const [first] = providers.filter(({ id }) => id === provider).flatMap((each) => asArray(each.connections));
-      return asString(asObject(first).name);
+      const { methods } = (await list({ get: "integration" }, {})).find(({ id }) => id === provider) ?? {};
+      return asArray(methods)
+        .flatMap((method) => asStrings(asObject(method).names))
+        .find((name) => names.includes(name));
     },
-    async addressOf(provider, id, config) {
-      const models = await list("model", { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
-      const model = models.find((each) => each.providerID === provider && each.id === id);
+    async addressOf(providerID, id, config) {
+      const request = { get: "model", model: { providerID, id } };
+      const models = await list(request, { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
+      const model = models.find((each) => each.providerID === providerID && each.id === id);
       return asString(asObject(model?.settings).baseURL);
     },
   };

@@ -1,13 +1,19 @@
 // A program of its own, started inside the sandbox, which takes OpenCode 2 through one turn by its server's API. `opencode run`
 // invokes no command or skill, answers no question and hides a subagent's work. Its argument is OpenCode's path.
-import { createInterface } from "node:readline";
+import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../core/errors.js";
 import { asArray, asObject, asString, type JsonObject } from "../../../core/json.js";
-import type { BridgeMessage, BridgeRequest, TurnRequest } from "./protocol.js";
+import { linesOf } from "./lines.js";
+import type { BridgeMessage, BridgeRequest, Model, TurnRequest } from "./protocol.js";
 import { type Server, startServer } from "./server.js";
 import { OpenWork } from "./work.js";
 
-const input = createInterface({ input: process.stdin })[Symbol.asyncIterator]();
+/** A model may be newer than the list that it is built with, or be on a local server that it has yet to find. */
+const MODEL_WAIT_MS = 12_000;
+/** A command in the background may be a server, which never ends. */
+const COMMAND_WAIT_MS = 30_000;
+
+const input = linesOf(process.stdin);
 const read = async (): Promise<unknown> => JSON.parse(String((await input.next()).value ?? null));
 const print = (message: BridgeMessage | JsonObject): void => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
@@ -20,8 +26,13 @@ async function runTurn(server: Server, { session, model, text, skill, command }:
   else await server.call("POST", `session/${id}/prompt`, { text, skills: skill ? [{ id: skill }] : undefined });
 
   const work = new OpenWork();
-  for await (const event of events) {
-    const [type, data] = [String(event.type), asObject(event.data)];
+  let deadline: Promise<undefined> | undefined;
+  while (work.state !== "over") {
+    deadline = work.state === "working" ? undefined : (deadline ?? delay(COMMAND_WAIT_MS, undefined, { ref: false }));
+    const next = await Promise.race([events.next(), ...(deadline ? [deadline] : [])]);
+    if (!next) break;
+    if (next.done) throw new Error("its server ended before the turn did");
+    const [type, data] = [String(next.value.type), asObject(next.value.data)];
     if (type.startsWith("session.") && !type.endsWith(".delta")) print({ type, data });
     if (type === "form.created") await fillIn(server, asObject(data.form));
     // It asks only about what its permissions do not deny.
@@ -29,7 +40,15 @@ async function runTurn(server: Server, { session, model, text, skill, command }:
       await server.call("POST", `session/${String(data.sessionID)}/permission/${String(data.id)}/reply`, {
         decision: "once",
       });
-    if (work.isOverAfter(type, data)) return print({ type: "end" });
+    work.follow(type, data);
+  }
+  print({ type: "end" });
+}
+
+async function waitFor(server: Server, { providerID, id }: Model): Promise<void> {
+  for (const end = Date.now() + MODEL_WAIT_MS; Date.now() < end; await delay(200)) {
+    const models = asArray(await server.call("GET", "model")).map(asObject);
+    if (models.some((each) => each.providerID === providerID && each.id === id)) return;
   }
 }
 
@@ -53,6 +72,7 @@ try {
   server = await startServer(process.argv[2] ?? "");
   // Until this has answered, its lists of models, skills and commands may be incomplete.
   await server.call("GET", "integration");
+  if (request.model) await waitFor(server, request.model);
   if ("get" in request) print({ type: "answer", data: await server.call("GET", request.get) });
   else await runTurn(server, request);
 } catch (error) {

@@ -1,12 +1,18 @@
 // What passes between the driver and the bridge, a JSON value on each line.
 
 /** The first line of the bridge's input. Each later line is the answer to a `question` that it has printed. */
-export type BridgeRequest = { get: string } | TurnRequest;
+export type BridgeRequest = { get: string; model?: Model } | TurnRequest;
+
+export interface Model {
+  providerID: string;
+  id: string;
+  variant?: string;
+}
 
 export interface TurnRequest {
   /** Absent in the first turn. */
   session?: string;
-  model?: { providerID: string; id: string; variant?: string };
+  model?: Model;
   text: string;
   skill?: string;
   command?: string;

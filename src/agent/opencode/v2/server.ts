@@ -2,16 +2,16 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { Agent, type IncomingMessage, request } from "node:http";
-import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import crossSpawn from "cross-spawn";
 import { asObject, asString, type JsonObject, tryParseJson } from "../../../core/json.js";
+import { linesOf } from "./lines.js";
 
 export interface Server {
-  /** The answer's `data`. `path` starts after `/api/`. Throws the server's reason if it refuses. */
+  /** The answer, or its `data` if it has that. `path` starts after `/api/`. Throws the server's reason if it refuses. */
   call(method: string, path: string, body?: object): Promise<unknown>;
   /** Every event from now on, of every session. */
-  events(): Promise<AsyncIterable<JsonObject>>;
+  events(): Promise<AsyncIterator<JsonObject, void>>;
   close(): Promise<void>;
 }
 
@@ -23,9 +23,8 @@ export async function startServer(program: string): Promise<Server> {
     windowsHide: true,
   });
   const exited = once(child, "exit");
-  const ready = once(createInterface({ input: child.stdout }), "line");
-  const [line] = (await Promise.race([ready, exited])) as unknown[];
-  const url = asString(asObject(tryParseJson(String(line))).url);
+  const line = await Promise.race([linesOf(child.stdout).next(), exited.then(() => undefined)]);
+  const url = asString(asObject(tryParseJson(line?.value ?? "")).url);
   if (!url) throw new Error("its server did not start");
   // The default agent may go through a proxy.
   const options = { agent: new Agent(), auth: `opencode:${password}`, headers: { "content-type": "application/json" } };
@@ -39,15 +38,16 @@ export async function startServer(program: string): Promise<Server> {
   }
 
   return {
-    call: async (method, path, body) => asObject(tryParseJson(await text(await send(method, path, body)))).data,
+    async call(method, path, body) {
+      const answer = tryParseJson(await text(await send(method, path, body)));
+      return asObject(answer).data ?? answer;
+    },
     async events() {
-      // The server breaks this off when it ends, which matters only while the lines are being read.
-      const reader = createInterface({ input: await send("GET", "event") }).on("error", () => {});
-      const lines = reader[Symbol.asyncIterator]();
+      const lines = linesOf(await send("GET", "event"));
       // It says when it is listening.
       await lines.next();
       return (async function* () {
-        for await (const each of lines) if (each.startsWith("data:")) yield asObject(tryParseJson(each.slice(5)));
+        for await (const each of lines) if (each.startsWith("data:")) yield asObject(JSON.parse(each.slice(5)));
       })();
     },
     async close() {

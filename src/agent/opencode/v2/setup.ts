@@ -9,12 +9,13 @@ import { builtFile } from "../../../system/package.js";
 import { type AgentSetting, argumentsAfter, type Product } from "../../agent.js";
 import type { Driver, Session, Setup } from "../../headless/driver.js";
 import { isTested, type Program, untestedNote } from "../../program.js";
-import { foldersOf, managedLogins } from "../config.js";
-import { findProvider, type Provision } from "../provider.js";
+import { managedLogins } from "../config.js";
+import { foldersOf } from "../config-files.js";
+import { findProvider, type Provision, partsOf } from "../provider.js";
 import { ownShell } from "../shell.js";
+import { installedName, withStatedName } from "../subagent-names.js";
 import { trialConfig } from "../trial-config.js";
-import { QUIET } from "../variables.js";
-import { questionsTo } from "./ask.js";
+import { questionsTo, usualVariables } from "./ask.js";
 import { mcpWait } from "./mcp-wait.js";
 import type { TurnRequest } from "./protocol.js";
 import { ServerStream } from "./stream.js";
@@ -37,16 +38,21 @@ const SKILL_FOLDERS = [".claude/skills", ".agents/skills", ".opencode/skills"];
 export async function setUpVersion2({ path, version }: Program, setting: AgentSetting): Promise<Setup> {
   const command = [process.execPath, BRIDGE, path];
   const provision = await findProvider(setting, questionsTo(command, setting));
+  const env = { ...usualVariables(setting.env), ...provision.env };
+  const { urlVariable } = provision;
   const { configFolder, dataFolder, stateFolder } = foldersOf(setting.env);
   return {
     command,
     version,
     model: provision.model,
     login: provision.login,
-    notes: isTested(OPENCODE_2, version) ? [] : [untestedNote(OPENCODE_2, version)],
+    notes: [
+      ...(isTested(OPENCODE_2, version) ? [] : [untestedNote(OPENCODE_2, version)]),
+      ...(urlVariable ? [`The key goes to ${urlVariable}, although plain OpenCode 2 ignores that variable.`] : []),
+    ],
     traits: {
       product: OPENCODE_2,
-      tools: { usual: [...COMMON_TOOLS, "WebFetch", "WebSearch", "AskUserQuestion"] },
+      tools: { usual: [...COMMON_TOOLS, "WebFetch", "AskUserQuestion"], further: ["WebSearch"] },
       unseen: undefined,
       hasUnguardedTools: true,
     },
@@ -59,7 +65,7 @@ export async function setUpVersion2({ path, version }: Program, setting: AgentSe
       logins: managedLogins(setting.env),
       endpoints: urlsIn(provision.config()),
     },
-    drive: (session, rules, relay) => drive(provision, session, rules, relay?.url),
+    drive: (session, rules, relay) => drive({ ...provision, env }, session, rules, relay?.url),
   };
 }
 
@@ -67,25 +73,26 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
   const { sandbox, effort } = session;
   const shell = ownShell(session, rules, provision.withheld);
   const stream = new ServerStream(session.trigger !== undefined);
-  const [, providerID, id = "", variant] = /^(.*?)\/([^#]*)#?(.+)?$/.exec(provision.model ?? "") ?? [];
+  const [, providerID, id = "", variant] = partsOf(provision.model);
+  // With no service chosen, it asks the user at the first search.
+  const websearch = rules.includes("WebSearch") && (provision.websearch ?? { provider: "random" });
+  // These are switched off with the project's config.
   const skills = { paths: SKILL_FOLDERS.map((folder) => join(sandbox.workspace, folder)) };
   const instructions = join(sandbox.workspace, "AGENTS.md");
   return {
     files: {
       ...shell.files,
       ...(session.mcp && { [`${CONFIG_FOLDER}/plugins/mcp-wait.js`]: mcpWait(session.mcp.servers) }),
-      [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills }),
+      [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills, websearch }),
     },
     links: statOf(instructions) && { [`${CONFIG_FOLDER}/AGENTS.md`]: sandbox.inside(instructions) },
     env: {
-      ...QUIET,
       ...provision.env,
       OPENCODE_CONFIG_DIR: join(sandbox.home, CONFIG_FOLDER),
       OPENCODE_CONFIG_CONTENT: JSON.stringify(provision.config(relay)),
-      // It would look in every folder above the workspace too. The workspace's skills and instructions go with it.
-      OPENCODE_DISABLE_PROJECT_CONFIG: "1",
     },
     stream,
+    subagentName: installedName,
     readsAnswers: true,
     launch(text, invoked) {
       const request: TurnRequest = {
@@ -97,6 +104,6 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
       return { args: [], input: `${JSON.stringify(request)}\n`, expands: true };
     },
     complete: async (event) =>
-      event.type === "question" ? { ...event, answer: await session.answer(event.text) } : event,
+      event.type === "question" ? { ...event, answer: await session.answer(event.text) } : withStatedName(event),
   };
 }

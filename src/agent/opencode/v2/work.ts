@@ -1,43 +1,51 @@
-import { asObject, asString, type JsonObject } from "../../../core/json.js";
+import { asObject, type JsonObject } from "../../../core/json.js";
 
 /**
- * Tells from the server's events when a turn is over. A session is idle while a subagent works in the background, and goes on
- * once that has reported. A command in the background is not waited for, since it may be a server.
+ * Tells from the server's events when a turn is over. A session is idle while a subagent or a command works in the background,
+ * and goes on once that has reported.
  */
 export class OpenWork {
+  state: "working" | "awaits a command" | "over" = "working";
   readonly #running = new Set<unknown>();
-  /** The sessions of subagents in the background. */
-  readonly #unreported = new Set<unknown>();
   /** The session of each message that has yet to reach it. */
   readonly #addressees = new Map<unknown, unknown>();
+  /** The ids of the subagents and of the commands in the background. */
+  readonly #subagents = new Set<unknown>();
+  readonly #commands = new Set<unknown>();
 
-  /** Whether the turn is over with this event. A session that fails ends it too. */
-  isOverAfter(type: string, data: JsonObject): boolean {
+  /** A session that fails ends the turn too. */
+  follow(type: string, data: JsonObject): void {
     const { sessionID, inboxID, item, metadata } = data;
     switch (type) {
       case "session.inbox.enqueued": {
-        const child = asString(asObject(asObject(asObject(item).payload).metadata).childID);
-        if (child || asObject(item).type === "user") this.#addressees.set(inboxID, sessionID);
-        this.#unreported.delete(child);
-        return false;
+        const { childID, shellID } = asObject(asObject(asObject(item).payload).metadata);
+        const isAwaited = this.#commands.delete(shellID);
+        if (childID || isAwaited || asObject(item).type === "user") this.#addressees.set(inboxID, sessionID);
+        this.#subagents.delete(childID);
+        break;
       }
       case "session.inbox.delivered":
       case "session.inbox.cancelled":
         this.#addressees.delete(inboxID);
-        return false;
+        break;
       case "session.execution.started":
         this.#running.add(sessionID);
-        return false;
+        this.state = "working";
+        break;
       case "session.tool.success": {
-        const child = asObject(metadata).sessionID;
-        if (this.#running.has(child) || [...this.#addressees.values()].includes(child)) this.#unreported.add(child);
-        return false;
+        const { sessionID: child, shellID, status } = asObject(metadata);
+        if (this.#running.has(child) || [...this.#addressees.values()].includes(child)) this.#subagents.add(child);
+        if (shellID && status === "running") this.#commands.add(shellID);
+        break;
       }
       case "session.execution.succeeded":
         this.#running.delete(sessionID);
-        return this.#running.size + this.#addressees.size + this.#unreported.size === 0;
-      default:
-        return type === "session.execution.failed" || type === "session.execution.interrupted";
+        if (this.#running.size + this.#addressees.size + this.#subagents.size === 0)
+          this.state = this.#commands.size > 0 ? "awaits a command" : "over";
+        break;
+      case "session.execution.failed":
+      case "session.execution.interrupted":
+        this.state = "over";
     }
   }
 }
