@@ -173,6 +173,8 @@ export interface ConversationOptions {
   mcp?: McpAccess;
   overrides?: ToolOverride[];
   effort?: string;
+  /** The trial's time limit, which is enforced without the adapter's help. */
+  timeoutSeconds?: number;
   /** Null: the agent's usual tools. */
   allowedTools: string[] | null;
   /** An adapter that can stop at `maxTurns` by itself saves a request. It honours `instructions` if its profile says so. */

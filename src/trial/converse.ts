@@ -122,6 +122,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
     allowedTools: spec.allowedTools,
     conditions: spec.conditions,
     effort: spec.effort,
+    timeoutSeconds: spec.timeoutSeconds,
     trigger: spec.trigger ? { skill: spec.target.name, ...spec.trigger } : undefined,
     absent: spec.arm === "without" ? spec.target.name : undefined,
     definitions: context.definitions,

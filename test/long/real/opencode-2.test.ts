@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
-import { passOn, serveLogins } from "../../support/logins.js";
+import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
@@ -34,7 +35,7 @@ test("a turn lasts until a subagent in the background has reported, and not unti
     resolve();
     return { text: "Waiting." };
   });
-  const { checks, stdout } = await runOn(project, NAME);
+  const { checks, stdout } = await runOn(project, NAME, "--timeout", "60");
   expect(outcomes(checks), stdout).toEqual(["pass", "pass"]);
 });
 
@@ -47,17 +48,15 @@ function withResolvers() {
 }
 
 test("a turn lasts until a command in the background has ended", async (context) => {
-  const background = {
-    name: "shell",
-    input: { command: "until [ -e go ]; do :; done; echo BUILT-$((1+1))", background: true },
-  };
-  // The file is made a moment after the model's last reply, by a process that OpenCode does not know of.
-  const replies = [
-    { calls: [background] },
-    shell("(sleep 2; touch go) >/dev/null 2>&1 &"),
-    { text: "I will be told." },
-  ];
-  const { project } = await setUp(context, [GO], ({ text, step }) => (text.includes("BUILT-2") ? DONE : replies[step]));
+  const { promise: isIdle, resolve } = withResolvers();
+  const gate = await listen(createServer((_request, response) => isIdle.then(() => response.end("BUILT"))));
+  const command = `node -e 'fetch("${gate}").then((answer) => answer.text()).then(console.log)'`;
+  const { project } = await setUp(context, [GO], ({ text, step }) => {
+    if (step === 0)
+      return { calls: [{ name: "shell", input: { command: `${command} | cat; node -e 0`, background: true } }] };
+    resolve();
+    return text.includes("BUILT") ? DONE : { text: "I will be told." };
+  });
   expect(outcomes((await runOn(project, NAME)).cases)).toEqual(["pass"]);
 });
 

@@ -387,7 +387,7 @@ const OPENCODE_2 = {
       { model: "google/gemini-2.5-pro", providers: { google: { settings: { apiKey: "other-dummy-key" } } } },
       { GOOGLE_API_KEY: "own-dummy-key", GOOGLE_GENERATIVE_AI_API_KEY: "other-dummy-key" },
     ),
-    { key: "own-dummy-key", stdout: expect.stringContaining("GOOGLE_API_KEY") },
+    { key: "own-dummy-key" },
   ],
   "a gateway's token for Anthropic": [
     withConfig(

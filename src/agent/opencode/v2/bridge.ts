@@ -10,14 +10,13 @@ import { OpenWork } from "./work.js";
 
 /** A model may be newer than the list that it is built with, or be on a local server that it has yet to find. */
 const MODEL_WAIT_MS = 12_000;
-/** A command in the background may be a server, which never ends. */
-const COMMAND_WAIT_MS = 30_000;
 
 const input = linesOf(process.stdin);
 const read = async (): Promise<unknown> => JSON.parse(String((await input.next()).value ?? null));
 const print = (message: BridgeMessage | JsonObject): void => void process.stdout.write(`${JSON.stringify(message)}\n`);
 
-async function runTurn(server: Server, { session, model, text, skill, command }: TurnRequest): Promise<void> {
+async function runTurn(server: Server, request: TurnRequest): Promise<void> {
+  const { session, model, text, skill, command } = request;
   const events = await server.events();
   // With no title, it asks the model for one.
   const id = session ?? String(asObject(await server.call("POST", "session", { title: "trial", model })).id);
@@ -28,7 +27,8 @@ async function runTurn(server: Server, { session, model, text, skill, command }:
   const work = new OpenWork();
   let deadline: Promise<undefined> | undefined;
   while (work.state !== "over") {
-    deadline = work.state === "working" ? undefined : (deadline ?? delay(COMMAND_WAIT_MS, undefined, { ref: false }));
+    deadline =
+      work.state === "working" ? undefined : (deadline ?? delay(request.commandWaitMs, undefined, { ref: false }));
     const next = await Promise.race([events.next(), ...(deadline ? [deadline] : [])]);
     if (!next) break;
     if (next.done) throw new Error("its server ended before the turn did");

@@ -13,6 +13,8 @@ export interface TurnRequest {
   /** Absent in the first turn. */
   session?: string;
   model?: Model;
+  /** How long to wait for a command in the background, once all else is done. */
+  commandWaitMs: number;
   text: string;
   skill?: string;
   command?: string;
