@@ -33,7 +33,8 @@ const WORD_OR_NUMBER = /^(([A-Z]?[a-z]{0,14}|[A-Z]{1,6})\d{0,2}[a-z]?|\d{1,8})$/
 
 /** Whether a text could hold the value of this variable or header by chance, as it could a team's name or a model's. */
 export function isOrdinaryText(name: string, value: string): boolean {
-  if (SECRET_WORD.test(name) || SCHEME.test(value)) return DUMMY_KEY.test(value);
+  // A header's name may have a product's in it, as in `x-portkey-provider`.
+  if ((name.includes("-") ? SECRET_NAME : SECRET_WORD).test(name) || SCHEME.test(value)) return DUMMY_KEY.test(value);
   return value.split(/[-_./ ,;:@]/).every((part) => WORD_OR_NUMBER.test(part));
 }
 

@@ -20,20 +20,14 @@ export function loginMasks(sandbox: Sandbox, { isAgent, isBesideAgent }: StartOp
 }
 
 /**
- * What keeps a program from changing these folders of the trial, or putting others in their place. Those in HOME are empty, as
+ * What keeps a program from changing these folders of the fresh HOME, or putting others in their place. They are empty, as
  * they may hold a copy of the login. They go before any other bind, which they would cover.
  */
 export function frozenFolders(sandbox: Sandbox, folders: string[]): Bind[] {
-  // A link in the workspace is the case's own, and must not be replaced.
-  const frozen = folders.filter((path) => isInside(sandbox.home, path) || !isLinkOrFile(path));
-  const above = frozen.flatMap((path) => lineage(dirname(ensureFolder(sandbox, path))));
+  const above = folders.flatMap((path) => lineage(dirname(ensureFolder(sandbox, path))));
   const movable = [...new Set(above)].filter((path) => path !== sandbox.root && isInside(sandbox.root, path)).sort();
   return [
     ...movable.map((source) => ({ source, at: source, hidden: [], isWritable: true })),
-    ...frozen.map((source) => ({ source, at: source, hidden: isInside(sandbox.home, source) ? [""] : [] })),
+    ...folders.map((source) => ({ source, at: source, hidden: [""] })),
   ];
-}
-
-function isLinkOrFile(path: string): boolean {
-  return lstatSync(path, { throwIfNoEntry: false })?.isDirectory() === false;
 }

@@ -129,6 +129,8 @@ test("nor does one that echoes them in a successful answer, however it writes th
 
 test.for([
   ["X-Team", "engineering", true],
+  ["x-portkey-provider", "google-vertex-ai", true],
+  ["api-key", "correct-horse-battery", false],
   ["Accept", "application/json", true],
   ["X-Model", "claude-haiku-4-5-20251001", true],
   ["API_KEY", "lm-studio", true],

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { UserError } from "../../core/errors.js";
 import { asNumber, asObject, asString, asStrings, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
-import type { KeySource } from "../../model/relay.js";
+import type { KeyForm, KeySource } from "../../model/relay.js";
 import type { Environment } from "../../system/process.js";
 import { pickVariables } from "../../system/programs.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
@@ -93,7 +93,10 @@ export function findProvider(
     ...Object.fromEntries(query.map(({ variable, value }) => [variable, value])),
     ...(auth ? { [TOKEN_VARIABLE]: tokenCommand(name, asObject(auth), env) } : {}),
   };
-  const forms = Object.fromEntries(query.map(({ variable, parameter }) => [variable, { parameter }]));
+  const forms = Object.fromEntries<KeyForm>([
+    ...query.map(({ variable, parameter }) => [variable, { parameter }] as const),
+    ...Object.entries(asObject(provider.env_http_headers)).map(([header, name]) => [String(name), { header }] as const),
+  ]);
   // A request that is signed for its host cannot be relayed.
   const way = provider.aws
     ? { cloud: awsLogin(provider, env) }

@@ -5,13 +5,12 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Agent } from "../agent.js";
 import { refusesExposure } from "./exposure.js";
 
-/** Where each agent finds settings that name a program. A path starts at the workspace, or with `~` at the fresh HOME. */
+/** Where each agent finds settings that name a program, by path from the fresh HOME. The workspace stays as the case has it. */
 const FOLDERS: Record<string, string[]> = {
-  claude: [".claude"],
-  codex: ["~/.codex"],
-  gemini: ["~/.gemini", ".gemini"],
-  opencode: ["~/.config/opencode", "~/.opencode"],
-  copilot: ["~/.copilot"],
+  codex: [".codex"],
+  gemini: [".gemini"],
+  opencode: [".config/opencode", ".opencode"],
+  copilot: [".copilot"],
 };
 
 /** Readies and gives those that a server must not change. There are none unless the agent holds a login. */
@@ -21,7 +20,5 @@ export function readySettingsFolders(agent: Agent, sandbox: Sandbox): string[] {
   // A folder must exist to be closed, and OpenCode downloads a package into each of its own that it can write.
   const spare = join(sandbox.home, ".opencode");
   if (product === "opencode" && !lstatSync(spare, { throwIfNoEntry: false })) mkdirSync(spare, 0o555);
-  return (FOLDERS[product] ?? []).map((path) =>
-    path.startsWith("~") ? join(sandbox.home, path.slice(1)) : join(sandbox.workspace, path),
-  );
+  return (FOLDERS[product] ?? []).map((path) => join(sandbox.home, path));
 }

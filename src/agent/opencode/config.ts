@@ -79,7 +79,7 @@ export function readConfig(env: Environment, root: string, version: Version): Op
       const native = version === 2 ? asObject(values.providers) : {};
       return Object.entries({ ...asObject(values.provider), ...native }).flatMap(([name, stated]) => {
         if (!isObject(stated)) return [];
-        const entry = source.isOwn ? asObject(withFilesRead(stated, source.file, env)) : stated;
+        const entry = source.isOwn ? asObject(withFilesRead(withModelIds(stated, env), source.file, env)) : stated;
         return { ...source, name, key: name in native ? "providers" : "provider", entry };
       });
     }),
@@ -89,6 +89,12 @@ export function readConfig(env: Environment, root: string, version: Version): Op
     ]),
     websearch: limiting.findLast((values) => values.websearch !== undefined)?.websearch,
   };
+}
+
+/** A model's id may come from a variable. */
+function withModelIds(entry: JsonObject, env: Environment): JsonObject {
+  const models = Object.entries(asObject(entry.models)).map(([id, model]) => [withVariables(id, env), model] as const);
+  return entry.models ? { ...entry, models: Object.fromEntries(models) } : entry;
 }
 
 /** Version 2 also takes a model in parts. */

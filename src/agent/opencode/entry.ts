@@ -1,15 +1,15 @@
 // A provider's entry, as a trial gets it. In both versions, its address and key are then in `options`, where version 1 has them.
 import { UserError } from "../../core/errors.js";
 import { asArray, asObject, deepMerge, isObject, type JsonObject } from "../../core/json.js";
-import { mapStrings } from "../../core/secrets.js";
+import type { KeyForm } from "../../model/relay.js";
 import type { StatedEntry } from "./config.js";
 import type { Version } from "./config-files.js";
 
 /** What in an entry can decide where a key goes, which key that is, or what code is run. */
 const DESTINATION =
   /"(baseURL|endpoint|api|npm|package|canonical|env|apiKey|authToken|headers|resourceName|\w*Url)":|\{(env|file):/g;
-const SECRET_KEYS = ["apiKey", "authToken", "headers"];
-const WAY_KEYS = ["baseURL", "apiKey", "authToken"];
+const KEY_NAMES = ["apiKey", "authToken"];
+const WAY_KEYS = ["baseURL", ...KEY_NAMES];
 const SECRET_VARIABLE = "SKILLTRIAL_PROVIDER_SECRET_";
 
 /**
@@ -54,31 +54,36 @@ export function configWith(name: string, { options, ...entry }: JsonObject, vers
     : { providers: { [name]: { ...entry, settings: options } } };
 }
 
-/** A key or header that is written out, or read from a file, goes by variable like any other. `secret` are all of these values. */
+/**
+ * A key or header that is written out, or read from a file, goes by variable like any other. `forms` has every variable
+ * that is sent as one.
+ */
 export function withSecretsInVariables(stated: JsonObject | undefined): {
   entry: JsonObject | undefined;
   literals: Record<string, string>;
-  secret: string[];
+  forms: Record<string, KeyForm>;
 } {
   const literals: Record<string, string> = {};
-  const secret: string[] = [];
-  const byVariable = (value: string): string => {
-    const variable = SECRET_VARIABLE + Object.keys(literals).length;
-    if (!value.includes("{env:")) literals[variable] = value;
-    const reference = variable in literals ? `{env:${variable}}` : value;
-    secret.push(reference);
-    return reference;
+  const forms: Record<string, KeyForm> = {};
+  const byVariable = (value: string, header: string | undefined): string => {
+    const own = SECRET_VARIABLE + Object.keys(literals).length;
+    const named = variablesIn(value);
+    if (named.length === 0) literals[own] = value;
+    // One that is a key anywhere stays one.
+    for (const name of named.length > 0 ? named : [own]) forms[name] = header ? (forms[name] ?? { header }) : {};
+    return named.length > 0 ? value : `{env:${own}}`;
   };
-  const walk = (value: unknown): unknown => {
-    if (!isObject(value)) return Array.isArray(value) ? value.map(walk) : value;
-    return Object.fromEntries(
-      Object.entries(value).map(([key, each]) => [
-        key,
-        SECRET_KEYS.includes(key) ? mapStrings(each, byVariable) : walk(each),
-      ]),
-    );
+  const walk = (value: unknown, key = "", parent = ""): unknown => {
+    if (typeof value === "string" && parent === "headers") return byVariable(value, key);
+    if (typeof value === "string" && KEY_NAMES.includes(key)) return byVariable(value, undefined);
+    if (!isObject(value)) return Array.isArray(value) ? value.map((each) => walk(each)) : value;
+    return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, walk(each, name, key)]));
   };
-  return { entry: stated && asObject(walk(stated)), literals, secret };
+  return { entry: stated && asObject(walk(stated)), literals, forms };
+}
+
+export function variablesIn(value: unknown): string[] {
+  return [...JSON.stringify(value ?? "").matchAll(/\{env:(\w+)\}/g)].flatMap(([, variable]) => variable ?? []);
 }
 
 /** Version 2 merges a model's list of variants by their ids. */

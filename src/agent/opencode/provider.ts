@@ -9,7 +9,7 @@ import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
 import { type OpenCodeConfig, readConfig, type StatedEntry, withVariables } from "./config.js";
 import { foldersOf, type Version } from "./config-files.js";
-import { configWith, mergeEntries, withSecretsInVariables } from "./entry.js";
+import { configWith, mergeEntries, variablesIn, withSecretsInVariables } from "./entry.js";
 import { candidateProviders } from "./no-model.js";
 import type { OpenCodeQuestions } from "./questions.js";
 import { COMMON_KEYS, keysIn, variablesOf } from "./variables.js";
@@ -29,7 +29,6 @@ const CLOUDS: Record<string, Cloud> = {
 };
 const INLINE_LOGIN = "OPENCODE_AUTH_CONTENT";
 const COMPATIBLE = "compatible";
-const REFERENCE = /\{env:(\w+)\}/g;
 
 export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
   /** As `<provider>/<id>`. */
@@ -61,7 +60,7 @@ export async function findProvider(
 
   const layers = entriesOf(name);
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
-  const { entry, literals, secret } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
+  const { entry, literals, forms } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
   const { baseURL, apiKey = asObject(entry?.options).authToken, region, location } = asObject(entry?.options);
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
@@ -74,7 +73,7 @@ export async function findProvider(
   const inline = links ? [INLINE_LOGIN] : [];
   const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), ...inline]), ...literals };
   const secrets = Object.keys(given).filter((variable) => !variablesIn(baseURL).includes(variable));
-  const sent = [...keys, ...variablesIn(secret)].filter((each) => secrets.includes(each));
+  const sent = [...keys, ...Object.keys(forms)].filter((each) => secrets.includes(each));
 
   const ownUrl = typeof baseURL === "string" ? withVariables(baseURL, env) : undefined;
   const hasOwnApi = Boolean(entry?.api ?? asObject(asObject(ofModel).provider).api);
@@ -116,11 +115,13 @@ export async function findProvider(
       ...Object.fromEntries(COMMON_KEYS.map((key) => [key, undefined])),
       ...pickVariables(env, usual.others),
       ...given,
+      // It puts a value in the text of its config as it is.
+      ...mapStrings(literals, (text) => JSON.stringify(text).slice(1, -1)),
     },
     login: {
       ...(stored ? { isFound: true, billing, links: stored } : found),
       secrets,
-      provider: url && canRelay ? { url, keys: pickVariables(given, sent) } : undefined,
+      provider: url && canRelay ? { url, keys: pickVariables(given, sent), forms } : undefined,
       cloud,
     },
   };
@@ -131,10 +132,6 @@ function storedLogin(env: Environment, dataFolder: string): Login["links"] | und
   if (env[INLINE_LOGIN]) return {};
   const file = join(dataFolder, "auth.json");
   return isFile(file) ? { ".local/share/opencode/auth.json": file } : undefined;
-}
-
-function variablesIn(value: unknown): string[] {
-  return [...JSON.stringify(value ?? "").matchAll(REFERENCE)].flatMap(([, variable]) => variable ?? []);
 }
 
 /** From index 1: the provider, the id and the variant of `<provider>/<id>#<variant>`. */

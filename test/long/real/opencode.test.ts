@@ -106,3 +106,20 @@ test.for(["opencode", "opencode-2"])(
     expect(json.results.map(({ cases }) => cases[0].outcome)).toEqual(["pass", "pass", "pass"]);
   },
 );
+
+test.for(["opencode", "opencode-2"].flatMap((name) => ["os", "dir"].map((sandbox) => [name, sandbox])))(
+  "on %s under %s, headers arrive as they were written, the model may say one, and its id may be a variable",
+  async ([name, sandbox], context) => {
+    needsBubblewrap(context);
+    const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Ask platform-engineering")] }]));
+    const model = await useAgents(project, [name], () => ({ text: "Ask platform-engineering." }));
+    const headers = { "x-team": "platform-engineering", "x-notes": '{"path":"a\\b"}' };
+    const options = { baseURL: `${model.url}/v1`, apiKey: "dummy-key-1234" };
+    const mine = { npm: "@ai-sdk/openai-compatible", options, models: { "{env:MINE}": { headers } } };
+    project.write({ "../home/.config/opencode/opencode.json": { model: "mine/{env:MINE}", provider: { mine } } });
+    project.env.MINE = "m";
+    const { cases, stdout } = await project.cli("run", "--json", ...FLAGS, "--sandbox", sandbox);
+    expect(cases?.[0].outcome, stdout).toBe("pass");
+    expect(model.requests[0]).toMatchObject({ headers, body: { model: "m" } });
+  },
+);
