@@ -68,8 +68,8 @@ export async function findProvider(
     ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
     : candidates.map((each) => variablesOf(each).key);
   // Version 2 takes the first variable that its list of providers names, even over the entry's key.
-  const isOpen = version === 2 && name !== COMPATIBLE && !entry?.env && keysIn(env).some((key) => key !== known[0]);
-  const keys = [...asStrings([isOpen && (await ask.keyAmong(keysIn(env), name))]), ...known];
+  const mustAsk = version === 2 && name !== COMPATIBLE && !entry?.env && keysIn(env).some((key) => key !== known[0]);
+  const keys = [...asStrings([mustAsk && (await ask.keyAmong(keysIn(env), name))]), ...known];
   const inline = links ? [INLINE_LOGIN] : [];
   const given = { ...pickVariables(env, [...keys, ...variablesIn(entry), ...inline]), ...literals };
   const secrets = Object.keys(given).filter((variable) => !variablesIn(baseURL).includes(variable));
