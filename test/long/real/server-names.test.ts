@@ -27,10 +27,13 @@ test.for(Object.keys(AGENTS))("%s gets each of the servers whose names differ on
     ),
     ...skillWith([{ prompt: "Go.", assertions }]),
   });
-  const model = await useAgents(project, [name], ({ step, tools }) => {
+  const model = await useAgents(project, [name], ({ step, text, tools }) => {
     if (step > 0) return { text: "Done." };
     const everyTool = "for (const { name } of ALL_TOOLS) if (/shop/.test(name)) text(await tools[name]({}));";
     if (name === "codex") return { calls: [{ name: "exec", input: everyTool }] };
+    // OpenCode 2 lists them in its prompt, to be called from a script.
+    const listed = text.match(/tools\S*shop\S*(?=\()/g)?.map((tool) => `await ${tool}({})`);
+    if (name === "opencode-2") return { calls: [{ name: "execute", input: { code: `return [${listed}]` } }] };
     return { calls: tools.filter((tool) => tool.includes("shop")).map((tool) => ({ name: tool, input: {} })) };
   });
   const { cases, checks } = await runOn(project, name);
