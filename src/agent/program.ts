@@ -31,14 +31,12 @@ export async function locate(
   const { stdout, stderr, code } = await inspect(setting, [path, "--version"], variables);
   if (code !== 0) refuse(`${path} does not start: ${oneLine(stderr)}`);
   const version = /\d+\.\d+(\S*\w)?/.exec(stdout)?.[0] ?? oneLine(stdout);
-  return { path, version, notes: isTested(product, version) ? [] : [untestedNote(product, version)] };
+  return { path, version, notes: versionNotes(product, version) };
 }
 
-/** The tested range is every patch release of the minor version that the tests pin. */
-export function isTested({ tested }: Product, version: string): boolean {
-  return version.startsWith(tested.replace(/\d+$/, ""));
-}
-
-export function untestedNote({ title, tested }: Product, version: string): string {
-  return `${title} ${version} is outside the tested range (${tested.replace(/\d+$/, "x")}), so its flags or events may differ.`;
+/** A warning for a version outside the tested range, which is every patch release of the minor version that the tests pin. */
+export function versionNotes({ title, tested }: Product, version: string): string[] {
+  const minor = tested.replace(/\d+$/, "");
+  if (version.startsWith(minor)) return [];
+  return [`${title} ${version} is outside the tested range (${minor}x), so its flags or events may differ.`];
 }

@@ -14,7 +14,7 @@ import { headlessAdapter } from "../headless/adapter.js";
 import type { Driver } from "../headless/driver.js";
 import { findLogin } from "../headless/login.js";
 import { nativeTools } from "../headless/tools.js";
-import { isTested, untestedNote } from "../program.js";
+import { versionNotes } from "../program.js";
 import type { BridgeRequest } from "./sdk.js";
 import { CURSOR_TOOLS, CursorStream } from "./stream.js";
 
@@ -78,7 +78,7 @@ export const cursorAdapter = headlessAdapter({
       },
       notes: [
         "The Cursor adapter is unverified: it has run only against a stand-in for the SDK.",
-        ...(isTested(CURSOR, version) ? [] : [untestedNote(CURSOR, version)]),
+        ...versionNotes(CURSOR, version),
       ],
       needs: { programs: [process.execPath, sdk], readable: [BRIDGE] },
       drive: (session, rules) => drive({ sdk, model, apiKey: env.CURSOR_API_KEY }, session, rules),

@@ -45,7 +45,6 @@ export function questionsTo(command: string[], setting: AgentSetting): OpenCodeQ
       });
     },
     async keyAmong(names, provider) {
-      if (names.length === 0) return undefined;
       const { methods } = (await list({ get: "integration" }, {})).find(({ id }) => id === provider) ?? {};
       return asArray(methods)
         .flatMap((method) => asStrings(asObject(method).names))

@@ -8,7 +8,7 @@ import { statOf } from "../../../system/files.js";
 import { builtFile } from "../../../system/package.js";
 import { type AgentSetting, argumentsAfter, type Product } from "../../agent.js";
 import type { Driver, Session, Setup } from "../../headless/driver.js";
-import { isTested, type Program, untestedNote } from "../../program.js";
+import { type Program, versionNotes } from "../../program.js";
 import { managedLogins } from "../config.js";
 import { foldersOf } from "../config-files.js";
 import { findProvider, type Provision, partsOf } from "../provider.js";
@@ -47,7 +47,7 @@ export async function setUpVersion2({ path, version }: Program, setting: AgentSe
     model: provision.model,
     login: provision.login,
     notes: [
-      ...(isTested(OPENCODE_2, version) ? [] : [untestedNote(OPENCODE_2, version)]),
+      ...versionNotes(OPENCODE_2, version),
       ...(urlVariable ? [`The key goes to ${urlVariable}, although plain OpenCode 2 ignores that variable.`] : []),
     ],
     traits: {
