@@ -1,7 +1,7 @@
-import { join, relative } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { statOf } from "../system/files.js";
 import { isLink } from "../system/links.js";
-import { isInside, realPath } from "../system/paths.js";
+import { isInside, lineage, realPath } from "../system/paths.js";
 import { hiddenLinks, mergeAccess, orderRules, type Rule } from "./access.js";
 import { AGENT_FOLDER, type Bind, type Confinement, guardFolder } from "./confinement.js";
 
@@ -39,6 +39,7 @@ export const bubblewrap: Confinement = {
       // A mask of the inner sandbox would have to be at both places.
       ...(nests ? [FIXED_ROOT] : [root, FIXED_ROOT]).flatMap((place) => [
         ...["--bind", root, place],
+        ...pins(root, binds, guardFolder({ home }).replace(root, place)),
         ...[readOnly(guardFolder({ home })), ...binds].flatMap((inner) =>
           inner.at === undefined ? [] : bind({ ...inner, at: inner.at.replace(root, place) }),
         ),
@@ -51,6 +52,16 @@ export const bubblewrap: Confinement = {
     ];
   },
 };
+
+/**
+ * Linux lets no program move a folder that has a mount on it anywhere. In its own place, that mount would also stop a file from
+ * being moved in or out. So it is made in a second view of the root, at `under`, which a later mount covers.
+ */
+function pins(root: string, binds: Bind[], under: string): string[] {
+  const above = binds.flatMap(({ source, isPinned }) => (isPinned ? lineage(dirname(source)) : []));
+  const folders = [...new Set(above)].filter((path) => isInside(root, path)).sort();
+  return folders.flatMap((folder) => ["--bind", folder, join(under, relative(root, folder))]);
+}
 
 function readOnly(folder: string): Bind {
   return { source: folder, at: folder, hidden: [] };
@@ -71,11 +82,11 @@ function remake(link: string, tmp: string): string[] {
   return isLeft ? [] : ["--symlink", realPath(link), link];
 }
 
-function bind({ source, at = source, hidden, isWritable }: Bind): string[] {
+function bind({ source, at = source, hidden }: Bind): string[] {
   const masks = hidden.flatMap((inner) => {
     const stats = statOf(join(source, inner));
     if (!stats) return [];
     return stats.isDirectory() ? ["--tmpfs", join(at, inner)] : ["--ro-bind", "/dev/null", join(at, inner)];
   });
-  return [isWritable ? "--bind" : "--ro-bind", source, at, ...masks];
+  return ["--ro-bind", source, at, ...masks];
 }

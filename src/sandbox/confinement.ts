@@ -25,8 +25,8 @@ export interface Bind {
   at?: string;
   /** What in it must not be seen. */
   hidden: string[];
-  /** Set for a folder of the trial that is shown over itself only so that it cannot be moved. */
-  isWritable?: boolean;
+  /** Set for a place in the trial's folder whose parents must not be moved, which would take it out of the way. */
+  isPinned?: boolean;
   /** The executables from which nothing is hidden. Only macOS can tell programs apart in this way. */
   openTo?: string[];
 }

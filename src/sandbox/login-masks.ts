@@ -1,6 +1,5 @@
 import { lstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { isInside, lineage } from "../system/paths.js";
 import type { Bind } from "./confinement.js";
 import { ensureFolder } from "./restore.js";
 import type { Sandbox, StartOptions } from "./sandbox.js";
@@ -21,13 +20,8 @@ export function loginMasks(sandbox: Sandbox, { isAgent, isBesideAgent }: StartOp
 
 /**
  * What keeps a program from changing these folders of the fresh HOME, or putting others in their place. They are empty, as
- * they may hold a copy of the login. They go before any other bind, which they would cover.
+ * they may hold a copy of the login.
  */
 export function frozenFolders(sandbox: Sandbox, folders: string[]): Bind[] {
-  const above = folders.flatMap((path) => lineage(dirname(ensureFolder(sandbox, path))));
-  const movable = [...new Set(above)].filter((path) => path !== sandbox.root && isInside(sandbox.root, path)).sort();
-  return [
-    ...movable.map((source) => ({ source, at: source, hidden: [], isWritable: true })),
-    ...folders.map((source) => ({ source, at: source, hidden: [""] })),
-  ];
+  return folders.map((source) => ({ source: ensureFolder(sandbox, source), at: source, hidden: [""], isPinned: true }));
 }

@@ -146,6 +146,23 @@ test.for(Object.keys(PLANTS))(
   },
 );
 
+test.for(Object.keys(PLANTS))(
+  "beside %s's login, an MCP server can move a file between HOME and the workspace",
+  async (name, context) => {
+    needsBubblewrap(context);
+    const { project, model, replies, run } = await withStoredLogin(name);
+    const moves = `const draft = process.env.HOME + "/.config/draft";
+    fs.mkdirSync(process.env.HOME + "/.config", { recursive: true });
+    fs.writeFileSync(draft, "own-" + "state");
+    fs.renameSync(draft, "${WORKSPACE}/moved");`;
+    project.write(withServer(moves));
+    replies.push(AGENTS[name].shell("cat moved"));
+    const { cases, stderr } = await run();
+    expect(cases?.[0].outcome, cases?.[0].reason ?? stderr).toBe("pass");
+    expect(model.requests.at(-1).text).toContain("own-state");
+  },
+);
+
 test("Claude Code is not started with a hook that an MCP server has put in its plugin", async (context) => {
   needsBubblewrap(context);
   const { project, model, file, replies, run } = await withStoredLogin("claude");
