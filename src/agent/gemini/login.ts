@@ -12,19 +12,16 @@ import { findLogin, type Login } from "../headless/login.js";
 import { cloudLogin } from "../login/cloud.js";
 import type { LoginFile } from "../login/files.js";
 import { choicesOf, geminiFolder, readSettings, settingAt } from "./settings.js";
+import { ENCRYPTS, refuseOtherPlace, SKIPS_KEYCHAIN, storedLogin } from "./stored-login.js";
 
 const KEYS = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 const HEADERS = "GEMINI_CLI_CUSTOM_HEADERS";
 const ADDRESSES = ["GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL"];
-/** With it, a Google login is in the system's keychain, or in an encrypted file where there is none. */
-const ENCRYPTS = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE";
 export const VARIABLES = [
   ...["GOOGLE_GENAI_USE_VERTEXAI", "GOOGLE_GENAI_USE_GCA", ...KEYS, HEADERS, "GEMINI_API_KEY_AUTH_MECHANISM"],
   ...["GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID", "GOOGLE_CLOUD_LOCATION", "GOOGLE_GENAI_API_VERSION"],
   ...[...ADDRESSES, "GEMINI_MODEL", ENCRYPTS],
 ];
-export const KEY_FIX = "Set GEMINI_API_KEY and choose that way of signing in";
-const CREDENTIALS = ["oauth_creds.json", "gemini-credentials.json"];
 const USUAL_URL = "https://generativelanguage.googleapis.com";
 const CODE_ASSIST_URL = "https://cloudcode-pa.googleapis.com";
 const [BY_KEY, BY_GOOGLE, BY_VERTEX] = ["gemini-api-key", "oauth-personal", "vertex-ai"];
@@ -42,10 +39,6 @@ export interface Account {
   choices: JsonObject;
   /** The proxies of the user's own `.env` that the shell does not set. */
   connection: Environment;
-}
-
-export function loginFiles(env: Environment): LoginFile[] {
-  return CREDENTIALS.map((name) => ({ path: join(geminiFolder(env), name) }));
 }
 
 export function dotenvAsLogin(path: string): LoginFile {
@@ -67,17 +60,14 @@ export function findAccount(shell: Environment, root: string): Account {
   if (isInRepository) refuseForeignAddress(dotenv, stated, shell);
   const variables = { ...stated, ...pickVariables(shell, VARIABLES) };
   const model = variables.GEMINI_MODEL ?? asString(settingAt(own, "model.name")) ?? null;
-  const files = Object.fromEntries(CREDENTIALS.map((name) => [`.gemini/${name}`, join(folder, name)]));
-  // Google's refresh tokens do not rotate, so each trial may keep the token that it is given to itself.
-  const stored = { ...findLogin("Gemini CLI", {}, [], files), isReadOnly: true };
   const selected = asString(settingAt(own, "security.auth.selectedType"));
   const wantsGoogle = selected ? selected === BY_GOOGLE : variables.GOOGLE_GENAI_USE_GCA === "true";
-  if (wantsGoogle && !stored.isFound) refuseUnreachableLogin({ ...stated, ...shell });
-  const authType = authTypeOf(selected, variables, stored.isFound === true);
+  const plainEnv = { ...(dotenv && allVariablesIn(dotenv)), ...shell };
+  const google = storedLogin("google", folder, plainEnv);
+  const authType = authTypeOf(selected, variables, google.isFound === true);
+  if (wantsGoogle || authType === BY_GOOGLE) refuseOtherPlace("google", google, plainEnv);
   const keeping = (key: string | undefined): Environment => ({
     ...variables,
-    // The file is the login that a trial is given, also where it could reach a keychain.
-    ...(variables[ENCRYPTS] === "true" && { GEMINI_FORCE_FILE_STORAGE: "true" }),
     ...Object.fromEntries(KEYS.filter((name) => name !== key).map((name) => [name, undefined])),
   });
   const found = { authType, dotenv, model, choices: choicesOf(own), connection: proxiesOf(dotenvs, shell, root) };
@@ -104,9 +94,12 @@ export function findAccount(shell: Environment, root: string): Account {
       given: { ...keeping(undefined), GOOGLE_APPLICATION_CREDENTIALS: cloud.env.GOOGLE_APPLICATION_CREDENTIALS },
     };
   }
-  if (authType === BY_GOOGLE || !variables.GEMINI_API_KEY)
-    return { ...found, login: stored, given: keeping(undefined) };
-  return byKey("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", USUAL_URL);
+  if (authType !== BY_GOOGLE && variables.GEMINI_API_KEY)
+    return byKey("GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", USUAL_URL);
+  const login = authType === BY_GOOGLE ? google : storedLogin("key", folder, plainEnv);
+  if (authType !== BY_GOOGLE) refuseOtherPlace("key", login, plainEnv);
+  // The file is the login that a trial is given, also where it could reach a keychain.
+  return { ...found, login, given: { ...keeping(undefined), ...(login.isFound && { [SKIPS_KEYCHAIN]: "true" }) } };
 }
 
 /** The variables that choose the account or the host for a way of signing in. The others are left to a skill. */
@@ -125,21 +118,6 @@ function authTypeOf(selected: string | undefined, variables: Environment, isStor
   return variables.GEMINI_API_KEY || !isStored ? BY_KEY : BY_GOOGLE;
 }
 
-/** Gemini CLI would find a Google login that is in none of its files, so a key must not be billed in its place. */
-function refuseUnreachableLogin(env: Environment): void {
-  const place = [
-    env.GOOGLE_GENAI_USE_GCA && env.GOOGLE_CLOUD_ACCESS_TOKEN && "GOOGLE_CLOUD_ACCESS_TOKEN",
-    env[ENCRYPTS] === "true" && `the system's keychain, as ${ENCRYPTS} says`,
-    env.GOOGLE_APPLICATION_CREDENTIALS && "GOOGLE_APPLICATION_CREDENTIALS",
-  ].find(Boolean);
-  if (!place) return;
-  throw new UserError({
-    code: "no-login",
-    message: `Gemini CLI is set to sign in with Google, and takes that login from ${place}. A trial cannot be given it.`,
-    fix: `${KEY_FIX}, or run "gemini" without that variable and sign in, which stores the login in a file.`,
-  });
-}
-
 /** Where a key goes. Only these two locations, which keep data inside their borders, have a host of their own for it. */
 function vertexUrl(location: string | undefined): string {
   return `https://aiplatform${location === "us" || location === "eu" ? `.${location}.rep` : ""}.googleapis.com`;
@@ -149,11 +127,15 @@ function vertexUrl(location: string | undefined): string {
 function proxiesOf([nearest]: string[], shell: Environment, root: string): Environment {
   if (!nearest || isInside(root, nearest)) return {};
   const unset = PROXY_VARIABLES.filter((name) => !shell[name]);
-  return pickVariables(parseEnv(readTextIfPresent(nearest) ?? ""), unset);
+  return pickVariables(allVariablesIn(nearest), unset);
+}
+
+function allVariablesIn(dotenv: string): Environment {
+  return parseEnv(readTextIfPresent(dotenv) ?? "");
 }
 
 function variablesIn(dotenv: string): Record<string, string> {
-  return pickVariables(parseEnv(readTextIfPresent(dotenv) ?? ""), [...VARIABLES, "GOOGLE_APPLICATION_CREDENTIALS"]);
+  return pickVariables(allVariablesIn(dotenv), [...VARIABLES, "GOOGLE_APPLICATION_CREDENTIALS"]);
 }
 
 /** A repository may be a stranger's, so its file cannot send the user's own login to another host. */

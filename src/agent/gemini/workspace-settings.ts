@@ -10,8 +10,9 @@ import { parseJsonObject } from "../../system/settings.js";
 import type { Session } from "../headless/driver.js";
 import { exposure, refusesExposure, sentencesOf } from "../login/exposure.js";
 import { outranking } from "../login/outranking.js";
-import { decidingVariables, KEY_FIX } from "./login.js";
+import { decidingVariables } from "./login.js";
 import { settingAt } from "./settings.js";
+import { KEY_FIX } from "./stored-login.js";
 
 /** A trial may replace them for its next turn. */
 const OUR_SETTINGS = "~/.gemini/settings.json";

@@ -1,6 +1,7 @@
 // The pinned Gemini CLI with a key, and a Google login that is not in its usual file.
 import { execFile } from "node:child_process";
-import { join } from "node:path";
+import { renameSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { AGENTS, KEY, useAgents } from "../../support/agents.js";
@@ -59,4 +60,38 @@ test.for([
   Object.assign(project.env, env);
   const { code, stderr } = await project.cli("run", "--agent", "gemini", "--judge", "none", "--trials", "1");
   expect([code, model.requests.length, stderr]).toEqual([4, 0, expect.stringContaining(place)]);
+});
+
+const BY_KEY = { ...BY_GOOGLE, security: { auth: { selectedType: "gemini-api-key" } } };
+const DESKTOP = { DBUS_SESSION_BUS_ADDRESS: "unix:path=/nowhere" };
+
+test.for([
+  ["keychain", "oauth_creds.json", BY_GOOGLE, { ...ENCRYPTED, ...DESKTOP }],
+  ["keychain", "gemini-credentials.json", BY_GOOGLE, { ...ENCRYPTED, ...DESKTOP }],
+  ["keychain", "gemini-credentials.json", BY_KEY, DESKTOP],
+  [
+    "GOOGLE_CLOUD_ACCESS_TOKEN",
+    "oauth_creds.json",
+    BY_GOOGLE,
+    { GOOGLE_GENAI_USE_GCA: "true", GOOGLE_CLOUD_ACCESS_TOKEN: "dummy-token" },
+  ],
+] as const)("a login in %s stops the run, and %s is not billed (%#)", async ([place, file, settings, env]) => {
+  const { project, model, file: plainFile, run } = await withStoredLogin("gemini");
+  renameSync(plainFile, join(dirname(plainFile), file));
+  project.write({ [SETTINGS]: settings });
+  Object.assign(project.env, env);
+  const { code, stderr } = await run();
+  expect([code, model.requests.length, stderr]).toEqual([4, 0, expect.stringContaining(place)]);
+});
+
+test.for([
+  ["that is not encrypted", {}],
+  ["for which the keychain is switched off", { ...ENCRYPTED, GEMINI_FORCE_FILE_STORAGE: "true" }],
+] as const)("beside a keychain, a Google login %s is billed", async ([, env], context) => {
+  needsBubblewrap(context);
+  const { project, model, run } = await withStoredLogin("gemini");
+  Object.assign(project.env, DESKTOP, env);
+  const { cases, stderr } = await run();
+  expect(outcomes(cases), cases?.[0].reason ?? stderr).toEqual(["pass"]);
+  expect(model.requests.at(-1).headers.authorization).toBe(`Bearer ${STORED_KEY}`);
 });
