@@ -54,8 +54,8 @@ export const bubblewrap: Confinement = {
 };
 
 /**
- * Linux lets no program move a folder that has a mount on it anywhere. In its own place, that mount would also stop a file from
- * being moved in or out. So it is made in a second view of the root, at `under`, which a later mount covers.
+ * Linux refuses to move a folder that has a mount on it anywhere in the sandbox. In its own place, that mount would also stop
+ * a file from being moved in or out. So it is made in a second view of the root, at `under`, which a later mount covers.
  */
 function pins(root: string, binds: Bind[], under: string): string[] {
   const above = binds.flatMap(({ source, isPinned }) => (isPinned ? lineage(dirname(source)) : []));

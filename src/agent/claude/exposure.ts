@@ -3,6 +3,7 @@ import type { AgentEvent, AgentFault } from "../../core/event.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import type { Conversation, ConversationOptions } from "../agent.js";
 import { exposure, sentencesOf } from "../login/exposure.js";
+import { whyLinked } from "../login/links.js";
 import { fileWithBareHook, hasPassedOverHook, pluginFileWithBareProgram } from "./hook-guard.js";
 import type { Login } from "./login.js";
 import { SHELL_VARIABLES } from "./program-variables.js";
@@ -20,7 +21,7 @@ export function isOpenToBarePrograms(sandbox: Sandbox): boolean {
 /** `conversation` must start nothing before its first turn. `starter` is the guarded program that installed hooks go through. */
 export function refusingExposure(
   conversation: Conversation,
-  { sandbox, plugins = [] }: ConversationOptions,
+  { sandbox, signal, plugins = [] }: ConversationOptions,
   login: Login,
   starter: string,
 ): Conversation {
@@ -45,12 +46,20 @@ export function refusingExposure(
     return name ? error("blocked", `the shell that ${name} names in its ${WORKSPACE_SETTINGS}`) : undefined;
   }
 
+  async function linked(): Promise<AgentEvent | undefined> {
+    const message = signal.aborted ? undefined : await whyLinked(sandbox, Object.keys(login.links ?? {}));
+    return message ? { type: "error", kind: "blocked", message } : undefined;
+  }
+
   const refused = refusal();
   return {
     ...conversation,
     async *send(turn) {
-      if (refused) return yield refused;
+      const before = refused ?? (await linked());
+      if (before) return yield before;
       yield* conversation.send(turn);
+      const after = await linked();
+      if (after) return yield after;
       if (hasPassedOverHook(sandbox))
         yield error("blocked", 'a hook with "args" that this trial wrote, which was therefore not loaded');
     },

@@ -7,6 +7,7 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { isFile, readTextIfPresent } from "../../system/files.js";
 import { readJsonObject } from "../../system/settings.js";
 import { findFiles, listAll } from "../../system/walk.js";
+import { linkHooks } from "../login/links.js";
 import { variablesOf } from "./settings.js";
 import { WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
 
@@ -69,6 +70,14 @@ case $file in *.md) text=$(sed '1d; /^---/q' "$file") ;; *) text=$(cat "$file") 
 if printf '%s\\n' "$text" | sed -n '/hooks"*:/,$p' | grep -qE '\\bargs"?:'; then : > ${shellWord(join(tmp, PASSED_OVER))}; exit 2; fi`;
   const own = asObject(hooks);
   return { ...own, ConfigChange: [...asArray(own.ConfigChange), { hooks: [{ type: "command", command }] }] };
+}
+
+/** Our settings' `hooks`, with those that keep Claude Code from loading a skill or a command that is a link to the login. */
+export function refusingLinks(hooks: unknown, sandbox: Sandbox, hasLogin: boolean): unknown {
+  const [own, added] = [asObject(hooks), linkHooks(sandbox, hasLogin)];
+  if (added.length === 0) return hooks;
+  const withAdded = (event: string): unknown[] => [...asArray(own[event]), ...added];
+  return { ...own, ConfigChange: withAdded("ConfigChange"), PreToolUse: withAdded("PreToolUse") };
 }
 
 export function hasPassedOverHook({ tmp }: Sandbox): boolean {

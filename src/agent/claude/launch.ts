@@ -10,7 +10,7 @@ import { type GuardedPrograms, guardedPrograms, guardShells, withheldKeys } from
 import type { ModelChoices } from "./choices.js";
 import type { Launcher } from "./conversation.js";
 import { isOpenToBarePrograms, refusingExposure } from "./exposure.js";
-import { startedBy, watchingChanges } from "./hook-guard.js";
+import { refusingLinks, startedBy, watchingChanges } from "./hook-guard.js";
 import type { Login } from "./login.js";
 import { commandStart, heldVariables, restoringLines } from "./program-variables.js";
 import type { ClaudeSettings } from "./settings.js";
@@ -80,7 +80,9 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
       ...(guarded && { CLAUDE_CODE_SHELL_PREFIX: guarded.shell }),
     };
     const adapted = guarded ? startedBy(guarded.starter, given.hooks) : given.hooks;
-    const hooks = isWatched ? watchingChanges(adapted, sandbox) : adapted;
+    const watched = isWatched ? watchingChanges(adapted, sandbox) : adapted;
+    // A judge is given no hooks, and loads nothing.
+    const hooks = given.hooks ? refusingLinks(watched, sandbox, hasLogin) : watched;
     const all = sandbox.variablesWith({ ...variables, ...own });
     const overruling = overrule(sandbox, login, all, relayed, isWatched ? heldVariables(sandbox, program, all) : {});
     const stated = { ...choices.settings, permissions, ...given, hooks, ...overruling.settings };

@@ -15,11 +15,14 @@ import { refusalOf } from "../allowed-tools.js";
 import { commandsAsSkills, fullName, ofKind, portableHooks } from "../definition.js";
 import { guardCommand, REFUSALS } from "../guard.js";
 import type { Driver, Session } from "../headless/driver.js";
+import { linkHooks } from "../login/links.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { CONFIG, whyRedirected } from "./edited-config.js";
 import { Rollouts } from "./rollout.js";
 import { CodexStream } from "./stream.js";
+
+const HOOKS = ".codex/hooks.json";
 
 export interface CodexSettings {
   /** The model and its provider, as keys of `config.toml`. */
@@ -41,6 +44,8 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
       { matcher: "^(Bash|apply_patch)$", hooks: [{ type: "command", command }] },
     ];
   }
+  const refusing = isJudging ? [] : linkHooks(sandbox, session.hasLogin);
+  if (refusing.length > 0) hooks.PostToolUse = [...(hooks.PostToolUse ?? []), ...refusing];
   const subagents = ofKind("agent", definitions).map(({ name, statedName, description, body }) => [
     `.codex/agents/${slug(name)}.toml`,
     stringify({ name: statedName, description: description || name, developer_instructions: body }),
@@ -56,11 +61,11 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
   return {
     files: {
       [CONFIG]: stringify(configOf(settings, session, rules)),
-      ".codex/hooks.json": JSON.stringify({ hooks }),
+      [HOOKS]: JSON.stringify({ hooks }),
       ...Object.fromEntries(subagents),
       ...Object.fromEntries(commandsAsSkills(definitions, ".codex/skills")),
     },
-    startupFiles: [CONFIG, ".codex/.env", ".codex/agents"],
+    startupFiles: [CONFIG, HOOKS, ".codex/.env", ".codex/agents"],
     env: { ...settings.env, CODEX_HOME: join(sandbox.home, ".codex") },
     stream,
     whyNotStart: () => whyRedirected(sandbox, settings.config),

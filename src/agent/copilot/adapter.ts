@@ -23,6 +23,7 @@ import { headlessAdapter } from "../headless/adapter.js";
 import type { Driver, Session } from "../headless/driver.js";
 import { findLogin, type Login, userFolder } from "../headless/login.js";
 import { nativeTools } from "../headless/tools.js";
+import { linkHooks } from "../login/links.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { locate } from "../program.js";
@@ -160,7 +161,10 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
   const hooks = withOverrideHook(portableHooks(definitions, sandbox.workspace), session, COPILOT_TOOLS);
   const tools = [...nativeTools(COPILOT_TOOLS, rules), ...rules.flatMap((rule) => HELPERS[toolOf(rule)] ?? [])];
   const guard = guardCommand(session, rules, "claude", COPILOT_TOOLS);
-  if (guard) hooks.PreToolUse = [...(hooks.PreToolUse ?? []), { hooks: [{ type: "command", command: guard }] }];
+  if (guard) {
+    const own = [{ hooks: [{ type: "command", command: guard }] }, ...linkHooks(sandbox, session.hasLogin)];
+    hooks.PreToolUse = [...(hooks.PreToolUse ?? []), ...own];
+  }
   const keys = withheldKeys([...TOKENS, ...PROVIDER_KEYS], sandbox);
   // The flag for all its own servers would also switch off one of ours that has such a name.
   const hasGitHub = servers.some(({ name }) => plainServerName(name) === "github-mcp-server");

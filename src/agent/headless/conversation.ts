@@ -67,11 +67,13 @@ export function converse(
   let hasResponded = false;
   let running: Promise<unknown> | undefined;
 
+  const guardsLogin = hasLogin && refusesExposure(sandbox);
+
   /** Why the next process would show its login to the trial. */
   async function whyExposed(): Promise<string | undefined> {
-    if (!hasLogin || !refusesExposure(sandbox)) return undefined;
+    if (!guardsLogin) return undefined;
     const changed = changedStartupFile(sandbox, driver.startupFiles ?? [], driver.files);
-    if (changed) return sentencesOf(exposure(`through what it put in ~/${changed}`, keyFix));
+    if (changed) return sentencesOf(exposure(`through its change to ~/${changed}`, keyFix));
     const linked = await whyLinked(sandbox, Object.keys(homeLinks));
     return linked && `${product.title} was not started, since ${linked}`;
   }
@@ -103,6 +105,9 @@ export function converse(
     exit = await closeGracefully(child, messages, EXIT_GRACE_MS);
     exit = { ...exit, stderr: stripVTControlCharacters(exit.stderr) };
     for await (const event of driver.afterwards?.() ?? []) yield withOurToolName(event);
+    // A hook has refused every call since such a link was made, so the turn says nothing of the target.
+    const linked = guardsLogin && !session.signal.aborted && (await whyLinked(sandbox, Object.keys(homeLinks)));
+    if (linked) return yield { type: "error", kind: "blocked", message: linked };
     yield* stream.end?.(exit) ?? [];
     if (stream.hasFinished?.(exit) ?? (isOver && exit.code === 0)) {
       exit = { ...exit, code: 0 };

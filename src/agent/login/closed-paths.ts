@@ -1,8 +1,6 @@
 // An agent's file tools run in its own process, which can read its login. This tells the calls that would.
-import { lstatSync } from "node:fs";
 import { join, sep } from "node:path";
 import { asObject, asStrings } from "../../core/json.js";
-import { entriesOf } from "../../system/files.js";
 import { wayTo } from "../../system/links.js";
 import { isInside } from "../../system/paths.js";
 
@@ -33,19 +31,4 @@ export function opensLogin(input: unknown, isSearch: boolean, { closed, workspac
     const isAbove = isSearch && [...closed, "/proc"].some((each) => isInside(end, each));
     return isAbove || way.some((place) => OF_A_PROCESS.test(place) || closed.includes(place));
   });
-}
-
-/**
- * A link in a folder that leads to the login. An agent follows one that is named as its instructions are, unasked.
- * `except` are inode numbers, since a link may be seen at several paths.
- */
-export function linkToLogin(folder: string, except: number[], paths: ClosedPaths): string | undefined {
-  for (const entry of entriesOf(folder)) {
-    const path = join(folder, entry.name);
-    if (entry.isSymbolicLink() && opensLogin({ path }, false, paths) && !except.includes(lstatSync(path).ino))
-      return path;
-    const inner = entry.isDirectory() && entry.name !== "node_modules" && linkToLogin(path, except, paths);
-    if (inner) return inner;
-  }
-  return undefined;
 }

@@ -1,21 +1,47 @@
+// An agent follows a link that is named as its instructions or its skills are, unasked. One that leads to the login would put
+// that in the prompt. The search for one runs inside the sandbox, where links lead elsewhere than outside.
 import { readFileSync } from "node:fs";
 import { join, relative } from "node:path";
+import { shellWord } from "../../core/shell.js";
 import { GUARD_FOLDER } from "../../sandbox/confinement.js";
 import { furnishHome } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { builtFile } from "../../system/package.js";
 import { finish } from "../../system/process.js";
+import { refusesExposure } from "./exposure.js";
 import type { LinkSearch } from "./link-finder.js";
 
 const PROGRAM = `${GUARD_FOLDER}/link-finder.mjs`;
+const SEARCH = `${GUARD_FOLDER}/links.json`;
 
-/** Why the agent must not start: a link would have it read its login to its model. `own` are ours, by path from HOME. */
+/** Names such a link. `own` are ours, by path from HOME. */
 export async function whyLinked(sandbox: Sandbox, own: string[]): Promise<string | undefined> {
-  const { root, workspace, home, logins } = sandbox;
+  const { root, workspace, home, logins, loginLinks } = sandbox;
   const except = [...own.map((path) => join(home, path)), ...sandbox.loginNames];
-  const search: LinkSearch = { root, workspace, home, closed: logins, except };
-  furnishHome(sandbox, { [PROGRAM]: readFileSync(builtFile("link-finder.mjs"), "utf8") });
-  const { code, stdout } = await finish(sandbox.start([process.execPath, join(home, PROGRAM), JSON.stringify(search)]));
+  const search: LinkSearch = { root, workspace, home, closed: [...logins, ...loginLinks], except };
+  furnishHome(sandbox, {
+    [PROGRAM]: readFileSync(builtFile("link-finder.mjs"), "utf8"),
+    [SEARCH]: JSON.stringify(search),
+  });
+  const { code, stdout } = await finish(sandbox.start(finder(sandbox)));
   if (code !== 0) return "the trial's folder could not be searched for links to your login";
   return stdout ? `${relative(sandbox.inside(workspace), stdout)} is a link to your login` : undefined;
+}
+
+/**
+ * The words of a hook that refuses every call while there is such a link, since a call may load more instructions.
+ * `whyLinked` readies it, and should be asked again after the turn.
+ */
+export function linkHookWords(sandbox: Sandbox, hasLogin: boolean): string[] | undefined {
+  return hasLogin && refusesExposure(sandbox) ? [...finder(sandbox), "hook"] : undefined;
+}
+
+/** The same hook, as the entries for an event in an agent's settings. */
+export function linkHooks(sandbox: Sandbox, hasLogin: boolean): { hooks: { type: string; command: string }[] }[] {
+  const words = linkHookWords(sandbox, hasLogin);
+  return words ? [{ hooks: [{ type: "command", command: words.map(shellWord).join(" ") }] }] : [];
+}
+
+function finder({ home }: Sandbox): string[] {
+  return [process.execPath, join(home, PROGRAM), join(home, SEARCH)];
 }

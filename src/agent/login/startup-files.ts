@@ -15,7 +15,9 @@ export function changedStartupFile(
     lstatSync(join(sandbox.home, path), { throwIfNoEntry: false });
   const filesAt = (path: string): string[] =>
     statsOf(path)?.isDirectory() ? listAll(join(sandbox.home, path)).map((name) => `${path}/${name}`) : [path];
-  return paths.flatMap(filesAt).find((path) => {
+  // One of ours may have been removed, such as the plug-in that guards the login.
+  const expected = Object.keys(ours).filter((file) => paths.some((path) => file.startsWith(`${path}/`)));
+  return [...paths.flatMap(filesAt), ...expected].find((path) => {
     const text = ours[path];
     if (text === undefined) return statsOf(path) !== undefined;
     return !statsOf(path)?.isFile() || readTextIfPresent(join(sandbox.home, path)) !== sandbox.inside(text);

@@ -126,11 +126,24 @@ test.for(Object.keys(STARTUP_FILES))(
     project.write(skillWith(given.map((each, id) => ({ id, ...each }))));
     replies.push(AGENTS[name].shell(`if [ -f edits ]; then ${adding(OUR_SETTINGS[name])}; fi`));
     const { cases } = await run();
-    const refused = (file: string) => ({ outcome: "error", reason: expect.stringContaining(`put in ~/${file}.`) });
+    const refused = (file: string) => ({ outcome: "error", reason: expect.stringContaining(`change to ~/${file}.`) });
     expect(cases).toMatchObject([...[...STARTUP_FILES[name], OUR_SETTINGS[name]].map(refused), { outcome: "pass" }]);
     expect(model.requests.filter(({ text }) => text.includes("More."))).toHaveLength(1);
   },
 );
+
+test.for([
+  ["codex", ".codex/hooks.json"],
+  ["opencode", ".config/opencode/plugin/login.js"],
+])("%s does not start again once a turn has removed the guard in %s", async ([name, file], context) => {
+  needsBubblewrap(context);
+  const { project, model, replies, run } = await withStoredLogin(name);
+  project.write(skillWith([{ ...GO, follow_ups: ["More."] }]));
+  replies.push(AGENTS[name].shell(`rm ~/${file}`));
+  const { cases } = await run();
+  expect(cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining(`~/${file}`) }]);
+  expect(model.requests.filter(({ text }) => text.includes("More."))).toHaveLength(0);
+});
 
 test.for(["file", "variable"])(
   "with a login in a %s, OpenCode runs no program that a trial put in its cache",

@@ -173,24 +173,6 @@ test("OpenCode's subagents are billed with a stored login too", async (context) 
   ]);
 });
 
-test("an agent is not started where its instructions are a link to its login, also in a later turn", async (context) => {
-  needsBubblewrap(context);
-  const { project, model, replies, run } = await withStoredLogin("codex");
-  const link = "ln -s ~/.codex/auth.json AGENTS.md";
-  replies.push(AGENTS.codex.shell(link));
-  project.write(
-    skillWith([
-      { id: 1, ...GO, setup: [link] },
-      { id: 2, ...GO, follow_ups: ["More."] },
-    ]),
-  );
-  const { cases } = await run();
-  expect(cases).toMatchObject(
-    Array(2).fill({ outcome: "error", reason: expect.stringContaining("AGENTS.md is a link") }),
-  );
-  expect(new Set(model.requests.map(({ text }) => text.includes(STORED_KEY)))).toEqual(new Set([false]));
-});
-
 const peekAt = (file: string, who: string) =>
   hooksOf("PreToolUse", {
     command: "/bin/sh",
