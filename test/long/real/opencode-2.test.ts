@@ -17,6 +17,8 @@ const inBackground = (prompt: string) => ({
   name: "subagent",
   input: { agent: "general", prompt, description: "Work", background: true },
 });
+const started = (command: string) => ({ name: "shell", input: { command, background: true } });
+const LISTEN = 'require("node:net").createServer().listen(0, "127.0.0.1")';
 
 async function setUp(context, cases: object[], script: Script, files = {}) {
   needsBubblewrap(context);
@@ -30,8 +32,7 @@ test("a turn lasts until a subagent in the background has reported, and not unti
   const { project } = await setUp(context, [{ prompt: "Go.", assertions }], async ({ text, step }) => {
     if (text.includes("FOUND")) return { text: "It said FOUND." };
     if (!text.includes("Go.")) return isIdle.then(() => (step ? { text: "FOUND" } : shell("echo inner")));
-    const server = { name: "shell", input: { command: "tail -f /dev/null", background: true } };
-    if (step === 0) return { calls: [inBackground("Search."), server] };
+    if (step === 0) return { calls: [inBackground("Search."), started(`node -e '${LISTEN}' | cat`)] };
     resolve();
     return { text: "Waiting." };
   });
@@ -58,6 +59,28 @@ test("a turn lasts until a command in the background has ended", async (context)
     return text.includes("BUILT") ? DONE : { text: "I will be told." };
   });
   expect(outcomes((await runOn(project, NAME)).cases)).toEqual(["pass"]);
+});
+
+// With a limit of 45 s, a server is left after 9 s.
+test.for([
+  ["a quiet build", "setTimeout(finish, 12000)"],
+  ["a test that listens on a port", `${LISTEN}.on("listening", () => { while (process.uptime() < 12); finish() })`],
+])("%s in the background is waited for longer than a server beside it", async ([, work], context) => {
+  const command = `node -e 'const finish = () => { console.log("built".toUpperCase()); process.exit() }; ${work}'`;
+  const { project } = await setUp(context, [GO], ({ text, step }) => {
+    if (step === 0) return { calls: [started(command), started(`node -e '${LISTEN}'`)] };
+    return text.includes("BUILT") ? DONE : { text: "I will report when it has ended." };
+  });
+  const { cases, stdout } = await runOn(project, NAME, "--timeout", "45");
+  expect(outcomes(cases), stdout).toEqual(["pass"]);
+});
+
+test("a reply is not graded while a command that is no server has yet to end", async (context) => {
+  const { project } = await setUp(context, [GO], ({ step }) =>
+    step === 0 ? { calls: [started("tail -f /dev/null")] } : { text: "I will report when it has ended." },
+  );
+  const { cases } = await runOn(project, NAME, "--timeout", "15");
+  expect(cases).toMatchObject([{ outcome: "hung" }]);
 });
 
 test("web search is offered where a case allows it, and asks for no consent", async (context) => {

@@ -3,6 +3,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../core/errors.js";
 import { asArray, asObject, asString, type JsonObject } from "../../../core/json.js";
+import { watchForServer } from "./activity.js";
 import { linesOf } from "./lines.js";
 import type { BridgeMessage, BridgeRequest, Model, TurnRequest } from "./protocol.js";
 import { type Server, startServer } from "./server.js";
@@ -25,13 +26,20 @@ async function runTurn(server: Server, request: TurnRequest): Promise<void> {
   else await server.call("POST", `session/${id}/prompt`, { text, skills: skill ? [{ id: skill }] : undefined });
 
   const work = new OpenWork();
-  let deadline: Promise<undefined> | undefined;
+  let coming = events.next();
+  let watch: Promise<boolean> | undefined;
   while (work.state !== "over") {
-    deadline =
-      work.state === "working" ? undefined : (deadline ?? delay(request.commandWaitMs, undefined, { ref: false }));
-    const next = await Promise.race([events.next(), ...(deadline ? [deadline] : [])]);
-    if (!next) break;
+    watch = work.state === "working" ? undefined : (watch ?? areAllServers(server, work, request.idleMs));
+    const next = await Promise.race([coming, ...(watch ? [watch] : [])]);
+    if (next === true) break;
+    if (next === false) {
+      watch = undefined;
+      continue;
+    }
     if (next.done) throw new Error("its server ended before the turn did");
+    coming = events.next();
+    // It is rejected when the server is closed, which may be after the last wait for it.
+    coming.catch(() => {});
     const [type, data] = [String(next.value.type), asObject(next.value.data)];
     if (type.startsWith("session.") && !type.endsWith(".delta")) print({ type, data });
     if (type === "form.created") await fillIn(server, asObject(data.form));
@@ -43,6 +51,18 @@ async function runTurn(server: Server, request: TurnRequest): Promise<void> {
     work.follow(type, data);
   }
   print({ type: "end" });
+}
+
+/** Watches the commands in the background for `ms`. The model is told of the end of any other, so its reply is not yet final. */
+async function areAllServers(server: Server, work: OpenWork, ms: number): Promise<boolean> {
+  const awaited = work.commands;
+  const listed = asArray(await server.call("GET", "shell")).map(asObject);
+  const watches = awaited.map(({ id, text }) => {
+    const { pid, file } = listed.find((each) => each.id === id) ?? {};
+    return typeof pid === "number" ? watchForServer({ text, pid, outputFile: String(file) }) : undefined;
+  });
+  await delay(ms, undefined, { ref: false });
+  return work.commands.length === awaited.length && watches.every((isServer) => isServer?.(ms));
 }
 
 async function waitFor(server: Server, { providerID, id }: Model): Promise<void> {

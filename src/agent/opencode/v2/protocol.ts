@@ -13,8 +13,8 @@ export interface TurnRequest {
   /** Absent in the first turn. */
   session?: string;
   model?: Model;
-  /** How long to wait for a command in the background, once all else is done. */
-  commandWaitMs: number;
+  /** How long a command in the background that listens on a port must be idle to count as a server. */
+  idleMs: number;
   text: string;
   skill?: string;
   command?: string;

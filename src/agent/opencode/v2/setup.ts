@@ -98,8 +98,7 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
       const request: TurnRequest = {
         session: stream.sessionId,
         model: providerID ? { providerID, id, variant: effort ?? variant } : undefined,
-        // It may be a server, which never ends.
-        commandWaitMs: 1000 * Math.min(30, (session.timeoutSeconds ?? 0) / 5),
+        idleMs: 1000 * Math.min(30, (session.timeoutSeconds ?? Infinity) / 5),
         text: invoked ? argumentsAfter(invoked.name, text) : text,
         ...(invoked && (invoked.kind === "skill" ? { skill: invoked.name } : { command: invoked.statedName })),
       };

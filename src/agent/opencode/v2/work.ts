@@ -12,11 +12,27 @@ export class OpenWork {
   /** The ids of the subagents and of the commands in the background. */
   readonly #subagents = new Set<unknown>();
   readonly #commands = new Set<unknown>();
+  /** The line of every command that has not ended, by id. */
+  readonly #alive = new Map<unknown, string>();
+
+  /** Those in the background that have not ended. */
+  get commands(): { id: unknown; text: string }[] {
+    return [...this.#alive].flatMap(([id, text]) => (this.#commands.has(id) ? { id, text } : []));
+  }
 
   /** A session that fails ends the turn too. */
   follow(type: string, data: JsonObject): void {
     const { sessionID, inboxID, item, metadata } = data;
     switch (type) {
+      case "shell.created": {
+        const { id, command } = asObject(data.info);
+        this.#alive.set(id, String(command));
+        break;
+      }
+      case "shell.exited":
+      case "shell.deleted":
+        this.#alive.delete(data.id);
+        break;
       case "session.inbox.enqueued": {
         const { childID, shellID } = asObject(asObject(asObject(item).payload).metadata);
         const isAwaited = this.#commands.delete(shellID);
