@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, agentOf, KEY, runOn, useAgents } from "../../support/agents.js";
 import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, judgeScript, outcomes, type Project, says, skillWith } from "../../support/project.js";
@@ -35,12 +35,13 @@ test.for(Object.keys(AGENTS))("%s gives its commands what --env names and not it
   expect(seen).not.toMatch(/^\w+_API_KEY=./m);
 });
 
-/** Each agent's login file, around a key. */
+/** Each agent's login file or config, around a key. */
 const LOGINS = {
   claude: (key) => ({ ".claude/.credentials.json": { claudeAiOauth: { refreshToken: key } } }),
   codex: (key) => ({ ".codex/auth.json": { OPENAI_API_KEY: key } }),
   gemini: (key) => ({ ".gemini/oauth_creds.json": { refresh_token: key } }),
   opencode: (key) => ({ ".local/share/opencode/auth.json": { other: { type: "api", key } } }),
+  "opencode-2": (apiKey) => ({ ".config/opencode/opencode.json": { providers: { other: { settings: { apiKey } } } } }),
   copilot: (key) => ({ ".copilot/config.json": { copilotTokens: { "https://example.invalid:me": key } } }),
 };
 
@@ -91,7 +92,7 @@ test.for(Object.keys(LOGINS))(
 
     const reporters = ["html", "markdown", "junit", "csv"].flatMap((kind) => ["--reporter", `${kind}=report.${kind}`]);
     const { checks, stdout, stderr } = await project.cli(
-      ...["run", "--json", "--agent", name, "--judge", "exec:./judge.cjs", "--trials", "1"],
+      ...["run", "--json", "--agent", agentOf(name), "--judge", "exec:./judge.cjs", "--trials", "1"],
       ...[...flags, ...reporters, ...(AGENTS[name].flags ?? [])],
     );
     monitor.disconnect();
