@@ -57,6 +57,7 @@ export async function findProvider(
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, entriesOf("openai").length > 0);
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = "", variant] = partsOf(model);
+  await ask.refuseSavedAccount?.(partsOf(named)[1] ?? name);
 
   const layers = entriesOf(name);
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);

@@ -12,6 +12,8 @@ export interface OpenCodeQuestions {
    * Absent where a trial cannot be given the stored logins.
    */
   mayHaveLogin?: (provider: string, links: Record<string, string>) => Promise<boolean>;
+  /** Throws a `UserError` if it would bill a login that a trial cannot be given. Absent where there is none such. */
+  refuseSavedAccount?: (provider: string) => Promise<void>;
   /** The first of these variables that it takes for the key of a provider: in version 2 of the one named, and in version 1 of any. */
   keyAmong(names: string[], provider?: string): Promise<string | undefined>;
   /** Undefined if it does not say. `config` has the provider's entry, with a key that is no real one. */

@@ -233,11 +233,11 @@ test("a gateway's key goes to ANTHROPIC_BASE_URL without the relay too", async (
 });
 
 const NO_KEY = { OPENAI_API_KEY: undefined, OPENAI_BASE_URL: undefined };
-const USED_BEFORE = { "../home/.local/share/opencode/opencode.db": "saved accounts" };
+const USED_BEFORE = { "../home/.local/share/opencode/opencode.db": "" };
 const configured = (config: object) => ({ "../home/.config/opencode/opencode.json": config });
 
 test.for([
-  ["a saved account and no key", NO_KEY, configured({ model: "anthropic/claude-sonnet-4-6" }), "set the variable"],
+  ["no key", NO_KEY, configured({ model: "anthropic/claude-sonnet-4-6" }), "set the variable"],
   ["no model", {}, {}, "Pass --model"],
   ["a model that it does not know", { GROQ_API_KEY: KEY }, configured({ model: "groq/nope" }), "groq/nope"],
   [

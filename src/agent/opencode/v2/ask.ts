@@ -8,6 +8,7 @@ import { inspect } from "../../inspect.js";
 import type { OpenCodeQuestions } from "../questions.js";
 import { literalJson } from "../trial-config.js";
 import { QUIET } from "../variables.js";
+import { refuseSavedAccount } from "./accounts.js";
 import type { BridgeRequest } from "./protocol.js";
 
 /** The variables with which it is always started. It would look for a project's config in every folder above its own. */
@@ -15,8 +16,8 @@ export function usualVariables(env: Environment): Environment {
   return { ...QUIET, ...pickVariables(env, ["OPENCODE_MODELS_URL"]), OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
 }
 
-/** `command` starts the bridge. */
-export function questionsTo(command: string[], setting: AgentSetting): OpenCodeQuestions {
+/** `command` starts the bridge to `program`. */
+export function questionsTo(program: string, command: string[], setting: AgentSetting): OpenCodeQuestions {
   async function list(request: BridgeRequest, variables: Environment): Promise<JsonObject[]> {
     const env = { ...usualVariables(setting.env), ...variables };
     const { stdout, stderr } = await inspect(setting, command, env, { input: `${JSON.stringify(request)}\n` });
@@ -30,6 +31,7 @@ export function questionsTo(command: string[], setting: AgentSetting): OpenCodeQ
   }
   return {
     version: 2,
+    refuseSavedAccount: (provider) => refuseSavedAccount(program, setting, provider),
     async inOwnForm(stated) {
       if (stated.length === 0) return [];
       const config: Record<string, JsonObject> = { provider: {}, providers: {} };

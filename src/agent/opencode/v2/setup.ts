@@ -37,7 +37,7 @@ const SKILL_FOLDERS = [".claude/skills", ".agents/skills", ".opencode/skills"];
 
 export async function setUpVersion2({ path, version }: Program, setting: AgentSetting): Promise<Setup> {
   const command = [process.execPath, BRIDGE, path];
-  const provision = await findProvider(setting, questionsTo(command, setting));
+  const provision = await findProvider(setting, questionsTo(path, command, setting));
   const env = { ...usualVariables(setting.env), ...provision.env };
   const { urlVariable } = provision;
   const { configFolder, dataFolder, stateFolder } = foldersOf(setting.env);
