@@ -14,8 +14,9 @@ import { configFiles, foldersOf, globalFolder, managedFiles, ownFiles, type Vers
 const LISTS = ["enabled_providers", "disabled_providers"];
 
 export interface OpenCodeConfig {
-  /** The one that it names, or else the one that the user last chose. */
   model: string | undefined;
+  /** The models that the user has chosen in its interface, from the latest. */
+  recent: string[];
   /** From the weakest to the strongest. */
   entries: StatedEntry[];
   /** The keys that switch providers on and off. */
@@ -73,8 +74,8 @@ export function readConfig(env: Environment, root: string, version: Version): Op
     model:
       modelOfAgent(agent, globalFolder(env, version)) ??
       lastStated(ofAgent) ??
-      lastStated((values) => modelName(values.model))?.replace(/#.*/, "") ??
-      lastChosen(env),
+      lastStated((values) => modelName(values.model))?.replace(/#.*/, ""),
+    recent: recentModels(env),
     entries: layers.flatMap(({ values, ...source }) => {
       const native = version === 2 ? asObject(values.providers) : {};
       return Object.entries({ ...asObject(values.provider), ...native }).flatMap(([name, stated]) => {
@@ -140,10 +141,12 @@ function modelOfAgent(name: string, configFolder: string): string | undefined {
   return /^model:\s*["']?([^\s"']+)/m.exec(splitFrontmatter(texts.find(Boolean) ?? "").yaml)?.[1];
 }
 
-function lastChosen(env: Environment): string | undefined {
+function recentModels(env: Environment): string[] {
   const { recent } = readJsonObject(join(foldersOf(env).stateFolder, "model.json"));
-  const { providerID, modelID } = asObject(asArray(recent)[0]);
-  return typeof providerID === "string" && typeof modelID === "string" ? `${providerID}/${modelID}` : undefined;
+  return asArray(recent).flatMap((each) => {
+    const { providerID, modelID } = asObject(each);
+    return typeof providerID === "string" && typeof modelID === "string" ? `${providerID}/${modelID}` : [];
+  });
 }
 
 /** A path in `{file:...}` starts at the config that has it. */

@@ -41,18 +41,46 @@ export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
   /** The variables that its commands must not get. */
   withheld: string[];
   login: Login;
+  notes?: string[];
 }
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
-export async function findProvider(
-  { model: chosen, env, root }: AgentSetting,
+export async function findProvider({ model, env, root }: AgentSetting, ask: OpenCodeQuestions): Promise<Provision> {
+  const config = readConfig(env, root, ask.version);
+  const named = model ?? config.model;
+  const { recent, entries } = config;
+  if (named || recent.length < 2) return provisionFor(named ?? recent[0] ?? null, config, env, ask);
+  // As OpenCode does, pass over the recent models that are retired. If all are, the trial says so of the latest.
+  const notes: string[] = [];
+  for (const each of recent) {
+    const provision = await provisionFor(each, config, env, ask);
+    if (!(await isRetired(provision, entries, ask))) return { ...provision, notes };
+    notes.push(`OpenCode no longer offers ${each}, so the model that you chose before it is used.`);
+  }
+  return provisionFor(recent[0] ?? null, config, env, ask);
+}
+
+/** False for a provider that has neither a model nor an entry, since it may come from a plug-in that a trial lacks. */
+async function isRetired(
+  { model, env, login, config }: Provision,
+  entries: StatedEntry[],
+  ask: OpenCodeQuestions,
+): Promise<boolean> {
+  const [, provider = "", id = ""] = partsOf(model);
+  const variables = { ...login.cloud?.env, ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config()) };
+  const offered = await ask.modelsOf(provider, id, variables, { ...login.links, ...login.cloud?.links });
+  return !offered.includes(id) && (offered.length > 0 || entries.some(({ name }) => name === provider));
+}
+
+async function provisionFor(
+  named: string | null,
+  config: OpenCodeConfig,
+  env: Environment,
   ask: OpenCodeQuestions,
 ): Promise<Provision> {
   const { dataFolder } = foldersOf(env);
   const { version } = ask;
-  const config = readConfig(env, root, version);
   const entriesOf = (name: string): StatedEntry[] => config.entries.filter((each) => each.name === name);
-  const named = chosen ?? config.model ?? null;
   const links = version === 1 ? storedLogin(env, dataFolder) : undefined;
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, entriesOf("openai").length > 0);

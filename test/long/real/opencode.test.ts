@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, says, skillWith } from "../../support/project.js";
 
@@ -123,3 +123,51 @@ test.for(["opencode", "opencode-2"].flatMap((name) => ["os", "dir"].map((sandbox
     expect(model.requests[0]).toMatchObject({ headers, body: { model: "m" } });
   },
 );
+
+const chosen = (...models: string[]) => ({
+  "../home/.local/state/opencode/model.json": {
+    recent: models.map((model) => ({ providerID: model.split("/")[0], modelID: model.split("/")[1] })),
+  },
+});
+
+test.for(["opencode", "opencode-2"])("on %s, a recent model that is retired is passed over", async (name, context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
+  const model = await useAgents(project, [name], () => ({ text: "Done." }));
+  Object.assign(project.env, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `${model.url}/v1` });
+  project.write({
+    ...ownServer(model.url),
+    ...chosen("anthropic/gone", "mine/gone", "mine/m", "anthropic/claude-sonnet-4-6"),
+  });
+  const { code, stdout, stderr } = await project.cli("run", "--json", ...FLAGS);
+  expect([code, model.requests.map(({ body }) => body.model)], stdout).toEqual([0, ["m"]]);
+  expect(stdout + stderr).toContain("no longer offers anthropic/gone");
+});
+
+test("a model is retired if the list that the user's OpenCode 1 has fetched lacks it", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
+  const model = await useAgents(project, ["opencode"], () => ({ text: "Done." }));
+  Object.assign(project.env, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `${model.url}/v1` });
+  const id = "claude-haiku-4-5";
+  const models = {
+    [id]: { id, name: "Haiku", release_date: "2025-10-15", limit: { context: 200_000, output: 32_000 } },
+  };
+  const anthropic = { id: "anthropic", name: "A", env: ["ANTHROPIC_API_KEY"], npm: "@ai-sdk/anthropic", models };
+  project.write({
+    "../home/.cache/opencode/models.json": { anthropic },
+    ...chosen("anthropic/claude-sonnet-4-6", `anthropic/${id}`),
+  });
+  const { code, stdout } = await project.cli("run", "--json", ...FLAGS);
+  expect([code, model.requests.map(({ body }) => body.model)], stdout).toEqual([0, [id]]);
+});
+
+test("a recent model whose provider may be a plug-in's is not passed over", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
+  const model = await useAgents(project, ["opencode"], () => ({ text: "Done." }));
+  project.write({ ...ownServer(model.url), ...chosen("plugged/in", "mine/m") });
+  const { code, stdout, stderr } = await project.cli("run", "--json", ...FLAGS);
+  expect(stdout + stderr).toContain("plugged/in");
+  expect([code > 2, model.requests]).toEqual([true, []]);
+});

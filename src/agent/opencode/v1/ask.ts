@@ -1,7 +1,12 @@
+import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { UserError } from "../../../core/errors.js";
 import { asObject, asString, tryParseJson } from "../../../core/json.js";
-import type { Environment } from "../../../system/process.js";
+import { oneLine } from "../../../core/text.js";
+import { isFile } from "../../../system/files.js";
+import type { Environment, Finished } from "../../../system/process.js";
 import type { AgentSetting } from "../../agent.js";
+import { userFolder } from "../../headless/login.js";
 import { inspect } from "../../inspect.js";
 import type { OpenCodeQuestions } from "../questions.js";
 import { QUIET } from "../variables.js";
@@ -24,11 +29,12 @@ const PACKAGE_URLS: Record<string, string> = {
 };
 
 export function questionsTo(program: string, setting: AgentSetting): OpenCodeQuestions {
-  async function ask(args: string[], variables: Environment, files = {}, links = {}): Promise<string> {
+  function start(args: string[], variables: Environment, files = {}, links = {}): Promise<Finished> {
     const given = { files: { ...NOTHING_TO_INSTALL, ...files }, links };
-    const { stdout } = await inspect(setting, [program, ...args, "--pure"], { ...QUIET, ...variables }, given);
-    return stripVTControlCharacters(stdout);
+    return inspect(setting, [program, ...args, "--pure"], { ...QUIET, ...variables }, given);
   }
+  const ask = async (...given: Parameters<typeof start>): Promise<string> =>
+    stripVTControlCharacters((await start(...given)).stdout);
   return {
     version: 1,
     async mayHaveLogin(provider, links) {
@@ -43,6 +49,22 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
       if (names.length === 0) return undefined;
       const said = await ask(["auth", "list"], Object.fromEntries(names.map((name) => [name, "none"])));
       return names.find((name) => said.split(/\s+/).includes(name));
+    },
+    async modelsOf(provider, _id, variables, links) {
+      // The user's OpenCode goes by the list that it last fetched, and not by the one that it is built with.
+      const fetched = join(userFolder(setting.env.XDG_CACHE_HOME, ".cache"), "opencode/models.json");
+      const list = { OPENCODE_MODELS_PATH: isFile(fetched) ? fetched : undefined, OPENCODE_DISABLE_MODELS_FETCH: "1" };
+      const { stdout, stderr, code } = await start(["models"], { ...variables, ...list }, {}, links);
+      if (code !== 0) {
+        throw new UserError({
+          code: "no-agent",
+          message: `OpenCode did not say which models it offers: ${oneLine(stripVTControlCharacters(stderr))}`,
+          fix: "Pass --model <provider>/<id>.",
+        });
+      }
+      return stdout
+        .split(/\r?\n/)
+        .flatMap((line) => (line.startsWith(`${provider}/`) ? line.slice(provider.length + 1) : []));
     },
     async addressOf(provider, id, config) {
       const said = await ask(["models", provider, "--verbose"], { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
