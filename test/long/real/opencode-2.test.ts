@@ -79,8 +79,8 @@ test("a reply is not graded while a command that is no server has yet to end", a
   const { project } = await setUp(context, [GO], ({ step }) =>
     step === 0 ? { calls: [started("tail -f /dev/null")] } : { text: "I will report when it has ended." },
   );
-  const { cases } = await runOn(project, NAME, "--timeout", "15");
-  expect(cases).toMatchObject([{ outcome: "hung" }]);
+  const { cases } = await runOn(project, NAME, "--timeout", "25");
+  expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining("a command in the background") }]);
 });
 
 test("web search is offered where a case allows it, and asks for no consent", async (context) => {

@@ -55,6 +55,7 @@ async function runTurn(server: Server, request: TurnRequest): Promise<void> {
 
 /** Watches the commands in the background for `ms`. The model is told of the end of any other, so its reply is not yet final. */
 async function areAllServers(server: Server, work: OpenWork, ms: number): Promise<boolean> {
+  print({ type: "awaits a command" });
   const awaited = work.commands;
   const listed = asArray(await server.call("GET", "shell")).map(asObject);
   const watches = awaited.map(({ id, text }) => {

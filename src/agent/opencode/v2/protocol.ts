@@ -26,4 +26,6 @@ export type BridgeMessage =
   | { type: "question"; text: string }
   | { type: "answer"; data: unknown }
   | { type: "failure"; message: string }
+  /** All else is done, until a session goes on. */
+  | { type: "awaits a command" }
   | { type: "end" };
