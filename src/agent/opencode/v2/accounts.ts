@@ -30,7 +30,7 @@ const QUERY = `
 /** Throws a `UserError` unless it is known that plain OpenCode would bill no saved account for this provider. */
 export async function refuseSavedAccount(program: string, setting: AgentSetting, provider: string): Promise<void> {
   const { dataFolder } = foldersOf(setting.env);
-  const name = setting.env.OPENCODE_DB ?? "opencode.db";
+  const name = setting.env.OPENCODE_DB || "opencode.db";
   const file = resolve(dataFolder, name);
   if (name === NO_DATABASE || !isFile(file)) return;
   const variables = { BUN_BE_BUN: "1", DATABASE: untouched(realPath(file)), PROVIDER: provider };
