@@ -28,8 +28,8 @@ export const bubblewrap: Confinement = {
     // A path may come or go during a run.
     const rules = (): Rule[] => wanted.filter((rule) => rule.path !== "/tmp" && statOf(rule.path));
     // Only once everything inside them is mounted can the masks be sealed.
-    const seal = ({ path, mode }: Rule): string[] =>
-      mode === "hidden" && statOf(path)?.isDirectory() ? ["--remount-ro", path] : [];
+    const seal = ({ path, mode }: Rule, binds: Bind[]): string[] =>
+      mode === "hidden" && statOf(path)?.isDirectory() && !isCovered(path, binds) ? ["--remount-ro", path] : [];
     return ({ root, home, tmp }, cwd, binds, nests) => [
       ...["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", tmp, "/tmp"],
       ...(nests ? ["--tmpfs", AGENT_FOLDER] : []),
@@ -44,7 +44,7 @@ export const bubblewrap: Confinement = {
           inner.at === undefined ? [] : bind({ ...inner, at: inner.at.replace(root, place) }),
         ),
       ]),
-      ...rules().flatMap(seal),
+      ...rules().flatMap((rule) => seal(rule, binds)),
       ...["--unshare-pid", "--unshare-ipc", "--die-with-parent", "--cap-drop", "ALL"],
       // Root needs this one to make a user namespace. It gives no access to any file.
       ...(nests && process.getuid?.() === 0 ? ["--cap-add", "CAP_SETFCAP"] : []),
@@ -61,6 +61,13 @@ function pins(root: string, binds: Bind[], under: string): string[] {
   const above = binds.flatMap(({ source, isPinned }) => (isPinned ? lineage(dirname(source)) : []));
   const folders = [...new Set(above)].filter((path) => isInside(root, path)).sort();
   return folders.flatMap((folder) => ["--bind", folder, join(under, relative(root, folder))]);
+}
+
+/** Whether a folder above it is shown empty, so that it is no longer there. */
+function isCovered(path: string, binds: Bind[]): boolean {
+  return binds.some(({ source, at = source, hidden }) =>
+    hidden.some((inner) => isInside(join(at, inner), dirname(path))),
+  );
 }
 
 function readOnly(folder: string): Bind {

@@ -121,6 +121,8 @@ const STORED = {
       claudeAiOauth: { accessToken: STORED_KEY, refreshToken: "r", expiresAt: 9e12, scopes: ["user:inference"] },
     },
     ".claude/settings.json": { env: { ANTHROPIC_BASE_URL: url } },
+    // Whoever has used it has folders beside the login.
+    ".claude/projects/own/session.jsonl": "",
   }),
   codex: (url) => ({
     ".codex/auth.json": { OPENAI_API_KEY: STORED_KEY },
