@@ -135,7 +135,7 @@ function allVariablesIn(dotenv: string): Environment {
 }
 
 function variablesIn(dotenv: string): Record<string, string> {
-  return pickVariables(allVariablesIn(dotenv), [...VARIABLES, "GOOGLE_APPLICATION_CREDENTIALS"]);
+  return pickVariables(allVariablesIn(dotenv), [...VARIABLES, SKIPS_KEYCHAIN, "GOOGLE_APPLICATION_CREDENTIALS"]);
 }
 
 /** A repository may be a stranger's, so its file cannot send the user's own login to another host. */

@@ -13,6 +13,7 @@ export const ENCRYPTS = "GEMINI_FORCE_ENCRYPTED_FILE_STORAGE";
 /** With it, Gemini CLI takes the encrypted file for its keychain. */
 export const SKIPS_KEYCHAIN = "GEMINI_FORCE_FILE_STORAGE";
 const [PLAIN_FILE, ENCRYPTED_FILE] = ["oauth_creds.json", "gemini-credentials.json"];
+const SECRET_SERVICE = "dbus-1/services/org.freedesktop.secrets.service";
 
 type Kind = "google" | "key";
 
@@ -36,7 +37,7 @@ export function refuseOtherPlace(kind: Kind, { isFound }: Login, env: Environmen
     throw new UserError({
       code: "no-login",
       message:
-        "Gemini CLI has a login in a file, but prefers the one in the system's keychain, which a trial cannot be given.",
+        "Gemini CLI has a login in a file, but would prefer one in the system's keychain, which a trial cannot be given.",
       fix: `${KEY_FIX}. Or, if the file has the login that you want, set ${SKIPS_KEYCHAIN}=true.`,
     });
   if (isFound || kind === "key") return;
@@ -48,13 +49,15 @@ function isEncrypted(kind: Kind, env: Environment): boolean {
   return kind === "key" || env[ENCRYPTS] === "true";
 }
 
-/** Linux has one only on a session's bus, which a display can start. Gemini CLI uses none under WSL. */
+/** On Linux, that is a service on the session's bus, which a desktop runs or the bus can start. Gemini CLI uses none under WSL. */
 function mayHaveKeychain(env: Environment): boolean {
   if (env[SKIPS_KEYCHAIN] === "true") return false;
   if (process.platform !== "linux") return true;
   if (env.WSL_DISTRO_NAME || env.WSLENV || env.WSL_INTEROP) return false;
   const { DBUS_SESSION_BUS_ADDRESS: bus, DISPLAY: display, XDG_RUNTIME_DIR: runtime } = env;
-  return Boolean(bus || display || (runtime && existsSync(join(runtime, "bus"))));
+  if (!bus && !display && !(runtime && existsSync(join(runtime, "bus")))) return false;
+  const dataFolders = (env.XDG_DATA_DIRS || "/usr/local/share:/usr/share").split(":");
+  return Boolean(env.XDG_CURRENT_DESKTOP) || dataFolders.some((folder) => existsSync(join(folder, SECRET_SERVICE)));
 }
 
 function refuseGoogleLoginIn(place: string): never {

@@ -63,7 +63,8 @@ test.for([
 });
 
 const BY_KEY = { ...BY_GOOGLE, security: { auth: { selectedType: "gemini-api-key" } } };
-const DESKTOP = { DBUS_SESSION_BUS_ADDRESS: "unix:path=/nowhere" };
+const SERVER = { DBUS_SESSION_BUS_ADDRESS: "unix:path=/nowhere", XDG_DATA_DIRS: "/nowhere" };
+const DESKTOP = { ...SERVER, XDG_CURRENT_DESKTOP: "KDE" };
 
 test.for([
   ["keychain", "oauth_creds.json", BY_GOOGLE, { ...ENCRYPTED, ...DESKTOP }],
@@ -85,12 +86,14 @@ test.for([
 });
 
 test.for([
-  ["that is not encrypted", {}],
-  ["for which the keychain is switched off", { ...ENCRYPTED, GEMINI_FORCE_FILE_STORAGE: "true" }],
-] as const)("beside a keychain, a Google login %s is billed", async ([, env], context) => {
+  ["it is not encrypted", DESKTOP, ""],
+  ["the keychain is switched off", { ...DESKTOP, ...ENCRYPTED }, "GEMINI_FORCE_FILE_STORAGE=true"],
+  ["the session has a bus and no keychain", { ...SERVER, ...ENCRYPTED }, ""],
+] as const)("a Google login in a file is billed where %s", async ([, env, dotenv], context) => {
   needsBubblewrap(context);
   const { project, model, run } = await withStoredLogin("gemini");
-  Object.assign(project.env, DESKTOP, env);
+  project.write({ "../home/.gemini/.env": dotenv });
+  Object.assign(project.env, env);
   const { cases, stderr } = await run();
   expect(outcomes(cases), cases?.[0].reason ?? stderr).toEqual(["pass"]);
   expect(model.requests.at(-1).headers.authorization).toBe(`Bearer ${STORED_KEY}`);
