@@ -5,7 +5,7 @@ import { splitFrontmatter } from "../../core/frontmatter.js";
 import { asArray, asObject, asString, asStrings, isObject, type JsonObject } from "../../core/json.js";
 import { secretsInData } from "../../core/secret-parts.js";
 import { mapStrings } from "../../core/secrets.js";
-import { readTextIfPresent } from "../../system/files.js";
+import { entriesOf, readTextIfPresent } from "../../system/files.js";
 import type { Environment } from "../../system/process.js";
 import { parseJsonObject, readJsonObject } from "../../system/settings.js";
 import type { LoginFile } from "../login/files.js";
@@ -17,6 +17,8 @@ export interface OpenCodeConfig {
   model: string | undefined;
   /** The models that the user has chosen in its interface, from the latest. */
   recent: string[];
+  /** A trial has none of them, nor the models that they add. */
+  mayHavePlugIns: boolean;
   /** From the weakest to the strongest. */
   entries: StatedEntry[];
   /** The keys that switch providers on and off. */
@@ -76,6 +78,7 @@ export function readConfig(env: Environment, root: string, version: Version): Op
       lastStated(ofAgent) ??
       lastStated((values) => modelName(values.model))?.replace(/#.*/, ""),
     recent: recentModels(env),
+    mayHavePlugIns: layers.some(({ file, values }) => asArray(values.plugin).length > 0 || hasPlugInsBeside(file)),
     entries: layers.flatMap(({ values, ...source }) => {
       const native = version === 2 ? asObject(values.providers) : {};
       return Object.entries({ ...asObject(values.provider), ...native }).flatMap(([name, stated]) => {
@@ -139,6 +142,10 @@ export function loginFiles(env: Environment): LoginFile[] {
 function modelOfAgent(name: string, configFolder: string): string | undefined {
   const texts = ["agent", "agents"].map((folder) => readTextIfPresent(join(configFolder, folder, `${name}.md`)));
   return /^model:\s*["']?([^\s"']+)/m.exec(splitFrontmatter(texts.find(Boolean) ?? "").yaml)?.[1];
+}
+
+function hasPlugInsBeside(file: string): boolean {
+  return ["plugin", "plugins"].some((name) => entriesOf(join(dirname(file), name)).length > 0);
 }
 
 function recentModels(env: Environment): string[] {

@@ -49,26 +49,28 @@ export async function findProvider({ model, env, root }: AgentSetting, ask: Open
   const config = readConfig(env, root, ask.version);
   const named = model ?? config.model;
   const { recent, entries } = config;
-  if (named || recent.length < 2) return provisionFor(named ?? recent[0] ?? null, config, env, ask);
+  // Only the list that the user's OpenCode goes by can show that a model is retired.
+  const modelsOf = config.mayHavePlugIns || env.OPENCODE_MODELS_URL ? undefined : ask.modelsOf;
+  if (named || recent.length < 2 || !modelsOf) return provisionFor(named ?? recent[0] ?? null, config, env, ask);
   // As OpenCode does, pass over the recent models that are retired. If all are, the trial says so of the latest.
   const notes: string[] = [];
   for (const each of recent) {
     const provision = await provisionFor(each, config, env, ask);
-    if (!(await isRetired(provision, entries, ask))) return { ...provision, notes };
+    if (!(await isRetired(provision, entries, modelsOf))) return { ...provision, notes };
     notes.push(`OpenCode no longer offers ${each}, so the model that you chose before it is used.`);
   }
   return provisionFor(recent[0] ?? null, config, env, ask);
 }
 
-/** False for a provider that has neither a model nor an entry, since it may come from a plug-in that a trial lacks. */
+/** False for a provider that has neither a model nor an entry, since it may have a login that a trial lacks. */
 async function isRetired(
   { model, env, login, config }: Provision,
   entries: StatedEntry[],
-  ask: OpenCodeQuestions,
+  modelsOf: Required<OpenCodeQuestions>["modelsOf"],
 ): Promise<boolean> {
   const [, provider = "", id = ""] = partsOf(model);
   const variables = { ...login.cloud?.env, ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config()) };
-  const offered = await ask.modelsOf(provider, id, variables, { ...login.links, ...login.cloud?.links });
+  const offered = await modelsOf(provider, variables, { ...login.links, ...login.cloud?.links });
   return !offered.includes(id) && (offered.length > 0 || entries.some(({ name }) => name === provider));
 }
 

@@ -17,8 +17,11 @@ export interface OpenCodeQuestions {
   refuseSavedAccount?: (provider: string) => Promise<void>;
   /** The first of these variables that it takes for the key of a provider: in version 2 of the one named, and in version 1 of any. */
   keyAmong(names: string[], provider?: string): Promise<string | undefined>;
-  /** The ids of the provider's models, given a trial's variables and login. `id` is waited for. Throws a `UserError` if it does not say. */
-  modelsOf(provider: string, id: string, variables: Environment, links: Record<string, string>): Promise<string[]>;
+  /**
+   * The ids of the provider's models, given a trial's variables and login. Throws a `UserError` if it does not say.
+   * Absent where it cannot be given the list that the user's OpenCode has fetched.
+   */
+  modelsOf?: (provider: string, variables: Environment, links: Record<string, string>) => Promise<string[]>;
   /** Undefined if it does not say. `config` has the provider's entry, with a key that is no real one. */
   addressOf(provider: string, id: string, config: JsonObject): Promise<string | undefined>;
 }

@@ -130,10 +130,10 @@ const chosen = (...models: string[]) => ({
   },
 });
 
-test.for(["opencode", "opencode-2"])("on %s, a recent model that is retired is passed over", async (name, context) => {
+test("a recent model that is retired is passed over", async (context) => {
   needsBubblewrap(context);
   const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
-  const model = await useAgents(project, [name], () => ({ text: "Done." }));
+  const model = await useAgents(project, ["opencode"], () => ({ text: "Done." }));
   Object.assign(project.env, { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: `${model.url}/v1` });
   project.write({
     ...ownServer(model.url),
@@ -162,12 +162,15 @@ test("a model is retired if the list that the user's OpenCode 1 has fetched lack
   expect([code, model.requests.map(({ body }) => body.model)], stdout).toEqual([0, [id]]);
 });
 
-test("a recent model whose provider may be a plug-in's is not passed over", async (context) => {
+test.for([
+  ["plugged/in", {}],
+  ["mine/added", { "../home/.config/opencode/plugins/add.js": "export const Add = async () => ({});" }],
+] as const)("a recent model that may be a plug-in's, such as %s, is not passed over", async ([id, files], context) => {
   needsBubblewrap(context);
   const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
   const model = await useAgents(project, ["opencode"], () => ({ text: "Done." }));
-  project.write({ ...ownServer(model.url), ...chosen("plugged/in", "mine/m") });
+  project.write({ ...ownServer(model.url), ...files, ...chosen(id, "mine/m") });
   const { code, stdout, stderr } = await project.cli("run", "--json", ...FLAGS);
-  expect(stdout + stderr).toContain("plugged/in");
+  expect(stdout + stderr).toContain(id);
   expect([code > 2, model.requests]).toEqual([true, []]);
 });

@@ -1,4 +1,4 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { UserError } from "../../../core/errors.js";
 import { asObject, asString, tryParseJson } from "../../../core/json.js";
@@ -50,9 +50,10 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
       const said = await ask(["auth", "list"], Object.fromEntries(names.map((name) => [name, "none"])));
       return names.find((name) => said.split(/\s+/).includes(name));
     },
-    async modelsOf(provider, _id, variables, links) {
+    async modelsOf(provider, variables, links) {
       // The user's OpenCode goes by the list that it last fetched, and not by the one that it is built with.
-      const fetched = join(userFolder(setting.env.XDG_CACHE_HOME, ".cache"), "opencode/models.json");
+      const { OPENCODE_MODELS_PATH: own, XDG_CACHE_HOME: cache } = setting.env;
+      const fetched = own ? resolve(own) : join(userFolder(cache, ".cache"), "opencode/models.json");
       const list = { OPENCODE_MODELS_PATH: isFile(fetched) ? fetched : undefined, OPENCODE_DISABLE_MODELS_FETCH: "1" };
       const { stdout, stderr, code } = await start(["models"], { ...variables, ...list }, {}, links);
       if (code !== 0) {

@@ -6,7 +6,8 @@ import { OPENCODE_TOOLS } from "./stream.js";
 
 /**
  * The file of a plug-in that refuses a call which would open the login, since OpenCode's own rules do not follow links.
- * It looks for links before each request too, for which OpenCode reads its instructions again. It also empties the keys for the shell, which on Windows cannot be a script of ours.
+ * It looks for links before each request too, for which OpenCode reads its instructions again.
+ * It also empties the keys for the shell, which on Windows cannot be a script of ours.
  */
 export function loginGuard(session: Session, rules: string[], keys: string[]): Record<string, string> {
   const guard = guardWords(session, rules, "login", OPENCODE_TOOLS);

@@ -18,9 +18,9 @@ export function usualVariables(env: Environment): Environment {
 
 /** `command` starts the bridge to `program`. */
 export function questionsTo(program: string, command: string[], setting: AgentSetting): OpenCodeQuestions {
-  async function list(request: BridgeRequest, variables: Environment, links = {}): Promise<JsonObject[]> {
+  async function list(request: BridgeRequest, variables: Environment): Promise<JsonObject[]> {
     const env = { ...usualVariables(setting.env), ...variables };
-    const { stdout, stderr } = await inspect(setting, command, env, { input: `${JSON.stringify(request)}\n`, links });
+    const { stdout, stderr } = await inspect(setting, command, env, { input: `${JSON.stringify(request)}\n` });
     const { data, message } = asObject(tryParseJson(stdout));
     if (Array.isArray(data)) return data.map(asObject);
     throw new UserError({
@@ -51,10 +51,6 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
       return asArray(methods)
         .flatMap((method) => asStrings(asObject(method).names))
         .find((name) => names.includes(name));
-    },
-    async modelsOf(providerID, id, variables, links) {
-      const models = await list({ get: "model", model: { providerID, id } }, variables, links);
-      return asStrings(models.filter((each) => each.providerID === providerID).map((each) => each.id));
     },
     async addressOf(providerID, id, config) {
       const request = { get: "model", model: { providerID, id } };

@@ -48,7 +48,6 @@ export async function setUpVersion2({ path, version }: Program, setting: AgentSe
     login: provision.login,
     notes: [
       ...versionNotes(OPENCODE_2, version),
-      ...(provision.notes ?? []),
       ...(urlVariable ? [`The key goes to ${urlVariable}, although plain OpenCode 2 ignores that variable.`] : []),
     ],
     traits: {
