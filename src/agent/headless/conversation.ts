@@ -46,8 +46,8 @@ export function converse(
   const mcp = session.mcp && withDistinctNames(session.mcp);
   const driver = setup.drive({ ...session, mcp, hasLogin }, rules, relayed);
   const { stream } = driver;
-  const homeLinks = { ...setup.login.links, ...setup.login.cloud?.links, ...driver.links };
-  furnishHome(sandbox, driver.files, homeLinks);
+  const loginLinks = { ...setup.login.links, ...setup.login.cloud?.links };
+  furnishHome(sandbox, driver.files, { ...loginLinks, ...driver.links });
   const withheld = [...secrets, ...Object.keys(relayed?.env ?? {})];
   const { env: guard, overlays } = guardShells(sandbox, withheld, hasLogin);
 
@@ -74,7 +74,7 @@ export function converse(
     if (!guardsLogin) return undefined;
     const changed = changedStartupFile(sandbox, driver.startupFiles ?? [], driver.files);
     if (changed) return sentencesOf(exposure(`through its change to ~/${changed}`, keyFix));
-    const linked = await whyLinked(sandbox, Object.keys(homeLinks));
+    const linked = await whyLinked(sandbox, Object.keys(loginLinks));
     return linked && `${product.title} was not started, since ${linked}`;
   }
 
@@ -105,10 +105,10 @@ export function converse(
     exit = await closeGracefully(child, messages, EXIT_GRACE_MS);
     exit = { ...exit, stderr: stripVTControlCharacters(exit.stderr) };
     for await (const event of driver.afterwards?.() ?? []) yield withOurToolName(event);
-    // A hook has refused every call since such a link was made, so the turn says nothing of the target.
-    const linked = guardsLogin && !session.signal.aborted && (await whyLinked(sandbox, Object.keys(homeLinks)));
+    // Our hook may have refused a call or replaced its output, so the turn says nothing of the target.
+    const linked = guardsLogin && !session.signal.aborted && (await whyLinked(sandbox, Object.keys(loginLinks)));
+    yield* (stream.end?.(exit) ?? []).filter(({ type }) => !linked || type !== "error");
     if (linked) return yield { type: "error", kind: "blocked", message: linked };
-    yield* stream.end?.(exit) ?? [];
     if (stream.hasFinished?.(exit) ?? (isOver && exit.code === 0)) {
       exit = { ...exit, code: 0 };
       return;

@@ -45,13 +45,21 @@ test.for([
 
 test.for([
   ["ln -P ~/.codex/auth.json AGENTS.md", { outcome: "error", reason: expect.stringContaining("AGENTS.md is a link") }],
-  ["ln -s /dev/stdout access.log && ln -s /proc/self/mounts mtab", { outcome: "pass" }],
+  ["ln -s /dev/stdout a.log && ln -s /proc/1/fd/1 b.log && ln -s /proc/self/mounts mtab", { outcome: "pass" }],
+  ["cp -r ~/.codex ~/.codex.bak", { outcome: "pass" }],
 ])("the search for links is not misled by %s", async ([command, result], context) => {
   needsBubblewrap(context);
   const { project, replies, run } = await withStoredLogin("codex");
   project.write(skillWith([{ ...GO, assertions: [{ type: "file_exists", path: "linked" }] }]));
   replies.push(AGENTS.codex.shell(`${command} && touch linked`));
   expect((await run()).cases).toMatchObject([result]);
+});
+
+test("a trial is not graded where our hook has met a link that is gone by the end of the turn", async (context) => {
+  needsBubblewrap(context);
+  const { replies, run } = await withStoredLogin("codex");
+  replies.push(AGENTS.codex.shell("mkdir a; ln -s ~/.codex/auth.json a/b"), AGENTS.codex.shell("rm -r a"));
+  expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("a/b is a link") }]);
 });
 
 test.for(["set-up", "a command"])(
