@@ -1,6 +1,7 @@
 // Tells a server, which never ends, from a command whose end is still to come.
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { stripVTControlCharacters } from "node:util";
+import { parseStatus } from "../../../system/process-status.js";
 
 /** A command in the background. */
 export interface Command {
@@ -40,28 +41,17 @@ function byOutput({ text, outputFile }: Command): Activity {
 function byProcesses({ pid }: Command): Activity {
   const all = list("/proc")
     .filter((name) => /^\d+$/.test(name))
-    .map(statusOf);
+    .map((id) => ({ id, ...parseStatus(read(`/proc/${id}/stat`)) }));
   // One whose parent has ended is still in the command's group.
-  const own = new Set(all.filter(({ id, group }) => id === pid || group === pid));
+  const own = new Set(all.filter(({ id, group }) => id === String(pid) || group === String(pid)));
   for (const { id } of own) for (const each of all) if (each.parent === id) own.add(each);
   return {
     listens: [...own].some(({ id }) => listens(id)),
-    workMs: [...own].reduce((sum, { ticks }) => sum + ticks * TICK_MS, 0),
+    workMs: [...own].reduce((sum, { ticks = 0 }) => sum + ticks * TICK_MS, 0),
   };
 }
 
-/** See proc_pid_stat(5). The ticks include those of its children that have ended. */
-function statusOf(name: string): { id: number; parent?: number; group?: number; ticks: number } {
-  const stat = read(`/proc/${name}/stat`);
-  const fields = stat
-    .slice(stat.lastIndexOf(")") + 2)
-    .split(" ")
-    .map(Number);
-  const ticks = fields.slice(11, 15).reduce((sum, each) => sum + each, 0);
-  return { id: Number(name), parent: fields[1], group: fields[2], ticks };
-}
-
-function listens(pid: number): boolean {
+function listens(pid: string): boolean {
   const open = list(`/proc/${pid}/fd`).map((fd) => orElse(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""));
   return ["tcp", "tcp6"]
     .flatMap((table) => read(`/proc/${pid}/net/${table}`).split("\n"))
