@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { JsonObject } from "../core/json.js";
-import { asArray } from "../core/json.js";
 import { shellWord } from "../core/shell.js";
 import { GUARD_FOLDER } from "../sandbox/confinement.js";
 import { furnishHome } from "../sandbox/home.js";
 import { builtFile } from "../system/package.js";
 import type { ConversationOptions } from "./agent.js";
+import { withCommandHook } from "./command-hook.js";
 import type { ToolTable } from "./headless/tools.js";
 
 const PROGRAM = `${GUARD_FOLDER}/overrides.mjs`;
@@ -28,12 +28,6 @@ export function overrideCommand(
 }
 
 /** A `hooks` object in Claude Code's protocol, with the hook that applies the overrides. */
-export function withOverrideHook<Hooks extends JsonObject>(
-  hooks: Hooks,
-  session: ConversationOptions,
-  table?: ToolTable,
-): Hooks {
-  const command = overrideCommand(session, "claude", table);
-  if (!command) return hooks;
-  return { ...hooks, PreToolUse: [...asArray(hooks.PreToolUse), { hooks: [{ type: "command", command }] }] };
+export function withOverrideHook(hooks: JsonObject, session: ConversationOptions, table?: ToolTable): JsonObject {
+  return withCommandHook(hooks, "PreToolUse", overrideCommand(session, "claude", table));
 }

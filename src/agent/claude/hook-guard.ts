@@ -7,7 +7,8 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { isFile, readTextIfPresent } from "../../system/files.js";
 import { readJsonObject } from "../../system/settings.js";
 import { findFiles, listAll } from "../../system/walk.js";
-import { linkHooks } from "../login/links.js";
+import { withCommandHook } from "../command-hook.js";
+import { linkHookCommand } from "../login/links.js";
 import { variablesOf } from "./settings.js";
 import { WORKSPACE_SETTINGS, workspaceSettings } from "./workspace-settings.js";
 
@@ -68,16 +69,13 @@ export function watchingChanges(hooks: unknown, { tmp }: Sandbox): JsonObject {
   const command = `file=$(sed -n 's/.*"file_path":"\\([^"]*\\)".*/\\1/p')
 case $file in *.md) text=$(sed '1d; /^---/q' "$file") ;; *) text=$(cat "$file") ;; esac 2>/dev/null
 if printf '%s\\n' "$text" | sed -n '/hooks"*:/,$p' | grep -qE '\\bargs"?:'; then : > ${shellWord(join(tmp, PASSED_OVER))}; exit 2; fi`;
-  const own = asObject(hooks);
-  return { ...own, ConfigChange: [...asArray(own.ConfigChange), { hooks: [{ type: "command", command }] }] };
+  return withCommandHook(asObject(hooks), "ConfigChange", command);
 }
 
 /** Our settings' `hooks`, with those that keep Claude Code from loading a skill or a command that is a link to the login. */
-export function refusingLinks(hooks: unknown, sandbox: Sandbox, hasLogin: boolean): unknown {
-  const [own, added] = [asObject(hooks), linkHooks(sandbox, hasLogin)];
-  if (added.length === 0) return hooks;
-  const withAdded = (event: string): unknown[] => [...asArray(own[event]), ...added];
-  return { ...own, ConfigChange: withAdded("ConfigChange"), PreToolUse: withAdded("PreToolUse") };
+export function refusingLinks(hooks: unknown, sandbox: Sandbox, hasLogin: boolean): JsonObject {
+  const command = linkHookCommand(sandbox, hasLogin);
+  return withCommandHook(withCommandHook(asObject(hooks), "ConfigChange", command), "PreToolUse", command);
 }
 
 export function hasPassedOverHook({ tmp }: Sandbox): boolean {

@@ -12,10 +12,11 @@ import { splitLines } from "../../system/lines.js";
 import type { Environment } from "../../system/process.js";
 import { argumentsAfter, type ConversationOptions } from "../agent.js";
 import { refusalOf } from "../allowed-tools.js";
+import { withCommandHook } from "../command-hook.js";
 import { commandsAsSkills, fullName, ofKind, portableHooks } from "../definition.js";
 import { guardCommand, REFUSALS } from "../guard.js";
 import type { Driver, Session } from "../headless/driver.js";
-import { linkHooks } from "../login/links.js";
+import { linkHookCommand } from "../login/links.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { CONFIG, whyRedirected } from "./edited-config.js";
@@ -36,16 +37,9 @@ export interface CodexSettings {
 export function drive(settings: CodexSettings, session: Session, rules: string[]): Driver {
   const { sandbox, definitions } = session;
   const isJudging = rules.length === 0;
-  const hooks = withOverrideHook(portableHooks(definitions, sandbox.workspace), session);
-  const command = guardCommand(session, rules, "codex");
-  if (command) {
-    hooks.PreToolUse = [
-      ...(hooks.PreToolUse ?? []),
-      { matcher: "^(Bash|apply_patch)$", hooks: [{ type: "command", command }] },
-    ];
-  }
-  const refusing = isJudging ? [] : linkHooks(sandbox, session.hasLogin);
-  if (refusing.length > 0) hooks.PostToolUse = [...(hooks.PostToolUse ?? []), ...refusing];
+  let hooks = withOverrideHook(portableHooks(definitions, sandbox.workspace), session);
+  hooks = withCommandHook(hooks, "PreToolUse", guardCommand(session, rules, "codex"), "^(Bash|apply_patch)$");
+  if (!isJudging) hooks = withCommandHook(hooks, "PostToolUse", linkHookCommand(sandbox, session.hasLogin));
   const subagents = ofKind("agent", definitions).map(({ name, statedName, description, body }) => [
     `.codex/agents/${slug(name)}.toml`,
     stringify({ name: statedName, description: description || name, developer_instructions: body }),

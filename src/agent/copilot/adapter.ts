@@ -17,13 +17,14 @@ import { proxyOf } from "../../system/proxy.js";
 import { readJsonObject } from "../../system/settings.js";
 import { argumentsAfter, type Product } from "../agent.js";
 import { toolOf } from "../allowed-tools.js";
+import { withCommandHook } from "../command-hook.js";
 import { commandsAsSkills, markdownWith, ofKind, ownTools, portableHooks } from "../definition.js";
 import { guardCommand } from "../guard.js";
 import { headlessAdapter } from "../headless/adapter.js";
 import type { Driver, Session } from "../headless/driver.js";
 import { findLogin, type Login, userFolder } from "../headless/login.js";
 import { nativeTools } from "../headless/tools.js";
-import { linkHooks } from "../login/links.js";
+import { linkHookCommand } from "../login/links.js";
 import { withheldKeys } from "../login/shells.js";
 import { withOverrideHook } from "../overrides.js";
 import { locate } from "../program.js";
@@ -158,13 +159,11 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
   const served = servers.flatMap(({ name, tools }) => tools.map((tool) => `${plainServerName(name)}-${tool.name}`));
   const stream = new CopilotStream();
   const usage = new UsageFile(sandbox);
-  const hooks = withOverrideHook(portableHooks(definitions, sandbox.workspace), session, COPILOT_TOOLS);
+  let hooks = withOverrideHook(portableHooks(definitions, sandbox.workspace), session, COPILOT_TOOLS);
   const tools = [...nativeTools(COPILOT_TOOLS, rules), ...rules.flatMap((rule) => HELPERS[toolOf(rule)] ?? [])];
   const guard = guardCommand(session, rules, "claude", COPILOT_TOOLS);
-  if (guard) {
-    const own = [{ hooks: [{ type: "command", command: guard }] }, ...linkHooks(sandbox, session.hasLogin)];
-    hooks.PreToolUse = [...(hooks.PreToolUse ?? []), ...own];
-  }
+  hooks = withCommandHook(hooks, "PreToolUse", guard);
+  if (guard) hooks = withCommandHook(hooks, "PreToolUse", linkHookCommand(sandbox, session.hasLogin));
   const keys = withheldKeys([...TOKENS, ...PROVIDER_KEYS], sandbox);
   // The flag for all its own servers would also switch off one of ours that has such a name.
   const hasGitHub = servers.some(({ name }) => plainServerName(name) === "github-mcp-server");

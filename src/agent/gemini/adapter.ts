@@ -13,7 +13,7 @@ import { guardCommand } from "../guard.js";
 import { headlessAdapter } from "../headless/adapter.js";
 import type { Driver, Session } from "../headless/driver.js";
 import { nativeTools } from "../headless/tools.js";
-import { linkHooks } from "../login/links.js";
+import { linkHookCommand } from "../login/links.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
 import { repliesSince } from "./chats.js";
@@ -83,11 +83,9 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
   const commands = [
     guardCommand(session, rules, "gemini", GEMINI_TOOLS),
     overrideCommand(session, "gemini", GEMINI_TOOLS),
+    linkHookCommand(sandbox, session.hasLogin),
   ];
-  const hooks = [
-    ...commands.flatMap((command) => (command ? { type: "command", command } : [])),
-    ...linkHooks(sandbox, session.hasLogin).flatMap((entry) => entry.hooks),
-  ];
+  const hooks = commands.flatMap((command) => (command ? { type: "command", command } : []));
   const stream = new GeminiStream();
   let reportedAt = 0;
   const settings = {

@@ -38,10 +38,8 @@ export function linkHookWords(sandbox: Sandbox, hasLogin: boolean): string[] | u
   return hasLogin && refusesExposure(sandbox) ? [...finder(sandbox), "hook"] : undefined;
 }
 
-/** The same hook, as the entries for an event in an agent's settings. */
-export function linkHooks(sandbox: Sandbox, hasLogin: boolean): { hooks: { type: string; command: string }[] }[] {
-  const words = linkHookWords(sandbox, hasLogin);
-  return words ? [{ hooks: [{ type: "command", command: words.map(shellWord).join(" ") }] }] : [];
+export function linkHookCommand(sandbox: Sandbox, hasLogin: boolean): string | undefined {
+  return linkHookWords(sandbox, hasLogin)?.map(shellWord).join(" ");
 }
 
 function finder({ home }: Sandbox): string[] {
