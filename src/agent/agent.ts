@@ -173,8 +173,6 @@ export interface ConversationOptions {
   mcp?: McpAccess;
   overrides?: ToolOverride[];
   effort?: string;
-  /** The trial's time limit, which is enforced without the adapter's help. */
-  timeoutSeconds?: number;
   /** Null: the agent's usual tools. */
   allowedTools: string[] | null;
   /** An adapter that can stop at `maxTurns` by itself saves a request. It honours `instructions` if its profile says so. */
@@ -204,8 +202,6 @@ export interface Conversation {
   send(turn: Turn): AsyncIterable<AgentEvent>;
   /** Ends the conversation, and says how the agent's process ended. */
   close(): Promise<Exit>;
-  /** What it is in the middle of, for the reason of a `hung`, where its events do not show that. */
-  doing?(): string | undefined;
   /** Once it has been stopped in mid-turn: what it spent and had not yet reported. */
   unreported?(): AsyncIterable<Usage> | Iterable<Usage>;
 }

@@ -1,10 +1,6 @@
 /** What we use of the text of `/proc/<pid>/stat`. See proc_pid_stat(5). */
 export interface ProcessStatus {
   state?: string;
-  parent?: string;
-  group?: string;
-  /** Of processor time, with those of its children that have ended. */
-  ticks?: number;
   started?: string;
   memorySize?: string;
   codeStart?: string;
@@ -17,9 +13,6 @@ export function parseStatus(stat: string | undefined): ProcessStatus {
   const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ") ?? [];
   return {
     state: fields[0],
-    parent: fields[1],
-    group: fields[2],
-    ticks: fields.slice(11, 15).reduce((sum, each) => sum + Number(each), 0),
     started: fields[19],
     memorySize: fields[20],
     codeStart: fields[23],

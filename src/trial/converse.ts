@@ -122,7 +122,6 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
     allowedTools: spec.allowedTools,
     conditions: spec.conditions,
     effort: spec.effort,
-    timeoutSeconds: spec.timeoutSeconds,
     trigger: spec.trigger ? { skill: spec.target.name, ...spec.trigger } : undefined,
     absent: spec.arm === "without" ? spec.target.name : undefined,
     definitions: context.definitions,
@@ -133,7 +132,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
     const limit = `passed its limit of ${spec.timeoutSeconds} s`;
     const reason = runner?.isAwaited
       ? `the runner ${limit}, with the agent idle`
-      : `the agent ${limit} ${conversation.doing?.() ?? watcher.doing}`;
+      : `the agent ${limit} ${watcher.doing}`;
     stop(hub?.silence ?? { status: "hung", reason });
   });
 

@@ -163,7 +163,6 @@ export function converse(
       await running;
       return exit;
     },
-    doing: () => stream.doing,
     unreported: driver.unreported,
   };
 }

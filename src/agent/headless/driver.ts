@@ -103,8 +103,6 @@ export interface Launch {
 export interface Stream {
   /** For resuming. Undefined until the agent has named it. */
   sessionId: string | undefined;
-  /** See `Conversation.doing`. */
-  doing?: string;
   read(message: JsonObject): AgentEvent[];
   /** Whether the turn is over with this message. */
   isLast(message: JsonObject): boolean;

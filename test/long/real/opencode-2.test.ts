@@ -1,8 +1,7 @@
 import { readdirSync } from "node:fs";
-import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
-import { listen, passOn, serveLogins } from "../../support/logins.js";
+import { passOn, serveLogins } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
@@ -17,8 +16,6 @@ const inBackground = (prompt: string) => ({
   name: "subagent",
   input: { agent: "general", prompt, description: "Work", background: true },
 });
-const started = (command: string) => ({ name: "shell", input: { command, background: true } });
-const LISTEN = 'require("node:net").createServer().listen(0, "127.0.0.1")';
 
 async function setUp(context, cases: object[], script: Script, files = {}) {
   needsBubblewrap(context);
@@ -26,13 +23,13 @@ async function setUp(context, cases: object[], script: Script, files = {}) {
   return { project, model: await useAgents(project, [NAME], script) };
 }
 
-test("a turn lasts until a subagent in the background has reported, and not until a server has ended", async (context) => {
+test("a turn lasts until a subagent in the background has reported", async (context) => {
   const assertions = [says("It said FOUND"), { type: "tool_use_called", tool: "Bash", name_matches: "^echo inner" }];
   const { promise: isIdle, resolve } = withResolvers();
   const { project } = await setUp(context, [{ prompt: "Go.", assertions }], async ({ text, step }) => {
     if (text.includes("FOUND")) return { text: "It said FOUND." };
     if (!text.includes("Go.")) return isIdle.then(() => (step ? { text: "FOUND" } : shell("echo inner")));
-    if (step === 0) return { calls: [inBackground("Search."), started(`node -e '${LISTEN}' | cat`)] };
+    if (step === 0) return { calls: [inBackground("Search.")] };
     resolve();
     return { text: "Waiting." };
   });
@@ -48,39 +45,23 @@ function withResolvers() {
   return { promise, resolve };
 }
 
-test("a turn lasts until a command in the background has ended", async (context) => {
-  const { promise: isIdle, resolve } = withResolvers();
-  const gate = await listen(createServer((_request, response) => isIdle.then(() => response.end("BUILT"))));
-  const command = `node -e 'fetch("${gate}").then((answer) => answer.text()).then(console.log)'`;
-  const { project } = await setUp(context, [GO], ({ text, step }) => {
-    if (step === 0)
-      return { calls: [{ name: "shell", input: { command: `${command} | cat; node -e 0`, background: true } }] };
-    resolve();
-    return text.includes("BUILT") ? DONE : { text: "I will be told." };
-  });
-  expect(outcomes((await runOn(project, NAME)).cases)).toEqual(["pass"]);
-});
-
-// With a limit of 45 s, a server is left after 9 s.
-test.for([
-  ["a quiet build", "setTimeout(finish, 12000)"],
-  ["a test that listens on a port", `${LISTEN}.on("listening", () => { while (process.uptime() < 12); finish() })`],
-])("%s in the background is waited for longer than a server beside it", async ([, work], context) => {
-  const command = `node -e 'const finish = () => { console.log("built".toUpperCase()); process.exit() }; ${work}'`;
-  const { project } = await setUp(context, [GO], ({ text, step }) => {
-    if (step === 0) return { calls: [started(command), started(`node -e '${LISTEN}'`)] };
-    return text.includes("BUILT") ? DONE : { text: "I will report when it has ended." };
-  });
-  const { cases, stdout } = await runOn(project, NAME, "--timeout", "45");
+test("a server in the background serves later commands and ends with the reply, as the model is told", async (context) => {
+  const server = `require("node:net").createServer((socket) => socket.end("served".toUpperCase())).listen("socket");
+    setInterval(() => console.log("busy"), 10)`;
+  const replies = [
+    { calls: [{ name: "shell", input: { command: `node -e '${server}'`, background: true } }] },
+    shell(`until [ -S socket ]; do :; done; node -e 'require("node:net").connect("socket").pipe(process.stdout)'`),
+  ];
+  const script: Script = ({ step, text }) => replies[step] ?? (text.includes("SERVED") ? DONE : { text: "Nothing." });
+  const { project, model } = await setUp(context, [GO], script);
+  const { cases, stdout } = await runOn(project, NAME, "--timeout", "60");
   expect(outcomes(cases), stdout).toEqual(["pass"]);
-});
 
-test("a reply is not graded while a command that is no server has yet to end", async (context) => {
-  const { project } = await setUp(context, [GO], ({ step }) =>
-    step === 0 ? { calls: [started("tail -f /dev/null")] } : { text: "I will report when it has ended." },
-  );
-  const { cases } = await runOn(project, NAME, "--timeout", "25");
-  expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining("a command in the background") }]);
+  const { messages, tools } = model.requests[1].body;
+  const offer = tools.find((tool) => tool.function.name === "shell");
+  expect(JSON.stringify(offer)).toContain("you are not resumed");
+  expect(messages.at(-1).content).toMatch(/Output is streaming to.*you are not resumed/s);
+  expect(JSON.stringify([offer, messages])).not.toMatch(/notifi|be resumed/i);
 });
 
 test("web search is offered where a case allows it, and asks for no consent", async (context) => {

@@ -3,7 +3,6 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { messageOf } from "../../../core/errors.js";
 import { asArray, asObject, asString, type JsonObject } from "../../../core/json.js";
-import { watchForServer } from "./activity.js";
 import { linesOf } from "./lines.js";
 import type { BridgeMessage, BridgeRequest, Model, TurnRequest } from "./protocol.js";
 import { type Server, startServer } from "./server.js";
@@ -26,21 +25,8 @@ async function runTurn(server: Server, request: TurnRequest): Promise<void> {
   else await server.call("POST", `session/${id}/prompt`, { text, skills: skill ? [{ id: skill }] : undefined });
 
   const work = new OpenWork();
-  let coming = events.next();
-  let watch: Promise<boolean> | undefined;
-  while (work.state !== "over") {
-    watch = work.state === "working" ? undefined : (watch ?? areAllServers(server, work, request.idleMs));
-    const next = await Promise.race([coming, ...(watch ? [watch] : [])]);
-    if (next === true) break;
-    if (next === false) {
-      watch = undefined;
-      continue;
-    }
-    if (next.done) throw new Error("its server ended before the turn did");
-    coming = events.next();
-    // It is rejected when the server is closed, which may be after the last wait for it.
-    coming.catch(() => {});
-    const [type, data] = [String(next.value.type), asObject(next.value.data)];
+  for await (const event of events) {
+    const [type, data] = [String(event.type), asObject(event.data)];
     if (type.startsWith("session.") && !type.endsWith(".delta")) print({ type, data });
     if (type === "form.created") await fillIn(server, asObject(data.form));
     // It asks only about what its permissions do not deny.
@@ -48,22 +34,9 @@ async function runTurn(server: Server, request: TurnRequest): Promise<void> {
       await server.call("POST", `session/${String(data.sessionID)}/permission/${String(data.id)}/reply`, {
         decision: "once",
       });
-    work.follow(type, data);
+    if (work.isOverAfter(type, data)) return print({ type: "end" });
   }
-  print({ type: "end" });
-}
-
-/** Watches the commands in the background for `ms`. The model is told of the end of any other, so its reply is not yet final. */
-async function areAllServers(server: Server, work: OpenWork, ms: number): Promise<boolean> {
-  print({ type: "awaits a command" });
-  const awaited = work.commands;
-  const listed = asArray(await server.call("GET", "shell")).map(asObject);
-  const watches = awaited.map(({ id, text }) => {
-    const { pid, file } = listed.find((each) => each.id === id) ?? {};
-    return typeof pid === "number" ? watchForServer({ text, pid, outputFile: String(file) }) : undefined;
-  });
-  await delay(ms, undefined, { ref: false });
-  return work.commands.length === awaited.length && watches.every((isServer) => isServer?.(ms));
+  throw new Error("its server ended before the turn did");
 }
 
 async function waitFor(server: Server, { providerID, id }: Model): Promise<void> {

@@ -13,8 +13,6 @@ export interface TurnRequest {
   /** Absent in the first turn. */
   session?: string;
   model?: Model;
-  /** How long a command in the background that listens on a port must be idle to count as a server. */
-  idleMs: number;
   text: string;
   skill?: string;
   command?: string;
@@ -26,6 +24,4 @@ export type BridgeMessage =
   | { type: "question"; text: string }
   | { type: "answer"; data: unknown }
   | { type: "failure"; message: string }
-  /** All else is done, until a session goes on. */
-  | { type: "awaits a command" }
   | { type: "end" };

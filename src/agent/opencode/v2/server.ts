@@ -11,7 +11,7 @@ export interface Server {
   /** The answer, or its `data` if it has that. `path` starts after `/api/`. Throws the server's reason if it refuses. */
   call(method: string, path: string, body?: object): Promise<unknown>;
   /** Every event from now on, of every session. */
-  events(): Promise<AsyncIterator<JsonObject, void>>;
+  events(): Promise<AsyncIterable<JsonObject>>;
   close(): Promise<void>;
 }
 

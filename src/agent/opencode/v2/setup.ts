@@ -16,6 +16,7 @@ import { ownShell } from "../shell.js";
 import { installedName, withStatedName } from "../subagent-names.js";
 import { trialConfig } from "../trial-config.js";
 import { questionsTo, usualVariables } from "./ask.js";
+import { NO_RESUMING } from "./background.js";
 import { mcpWait } from "./mcp-wait.js";
 import type { TurnRequest } from "./protocol.js";
 import { ServerStream } from "./stream.js";
@@ -82,6 +83,7 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
   return {
     files: {
       ...shell.files,
+      [`${CONFIG_FOLDER}/plugins/background.js`]: NO_RESUMING,
       ...(session.mcp && { [`${CONFIG_FOLDER}/plugins/mcp-wait.js`]: mcpWait(session.mcp.servers) }),
       [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills, websearch }),
     },
@@ -98,7 +100,6 @@ function drive(provision: Provision, session: Session, rules: string[], relay: s
       const request: TurnRequest = {
         session: stream.sessionId,
         model: providerID ? { providerID, id, variant: effort ?? variant } : undefined,
-        idleMs: 1000 * Math.min(30, (session.timeoutSeconds ?? Infinity) / 5),
         text: invoked ? argumentsAfter(invoked.name, text) : text,
         ...(invoked && (invoked.kind === "skill" ? { skill: invoked.name } : { command: invoked.statedName })),
       };

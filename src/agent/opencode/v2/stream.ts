@@ -48,7 +48,6 @@ interface Reply {
 /** The events of OpenCode 2's server, as the bridge prints them. */
 export class ServerStream implements Stream {
   sessionId: string | undefined;
-  doing: string | undefined;
   readonly #calls = new CallLog(TOOLS);
   /** The tools of the open calls, by id. */
   readonly #names = new Map<string, string>();
@@ -68,8 +67,6 @@ export class ServerStream implements Stream {
   read(message: JsonObject): AgentEvent[] {
     const { type, id, text } = message;
     if (type === "session") this.sessionId = asString(id);
-    if (type === "awaits a command") this.doing = "while waiting for a command in the background";
-    if (type === "session.execution.started" || type === "end") this.doing = undefined;
     if (type === "failure") return [{ type: "error", kind: "other", message: `OpenCode: ${String(message.message)}` }];
     if (type === "question")
       return [...[...this.#replies.values()].flatMap(release), { type, text: String(text), answer: null }];

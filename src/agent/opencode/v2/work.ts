@@ -1,67 +1,43 @@
-import { asObject, type JsonObject } from "../../../core/json.js";
+import { asObject, asString, type JsonObject } from "../../../core/json.js";
 
 /**
- * Tells from the server's events when a turn is over. A session is idle while a subagent or a command works in the background,
- * and goes on once that has reported.
+ * Tells from the server's events when a turn is over. A session is idle while a subagent works in the background, and goes on
+ * once that has reported. The model is told that a command in the background is not waited for.
  */
 export class OpenWork {
-  state: "working" | "awaits a command" | "over" = "working";
   readonly #running = new Set<unknown>();
+  /** The sessions of subagents in the background. */
+  readonly #unreported = new Set<unknown>();
   /** The session of each message that has yet to reach it. */
   readonly #addressees = new Map<unknown, unknown>();
-  /** The ids of the subagents and of the commands in the background. */
-  readonly #subagents = new Set<unknown>();
-  readonly #commands = new Set<unknown>();
-  /** The line of every command that has not ended, by id. */
-  readonly #alive = new Map<unknown, string>();
 
-  /** Those in the background that have not ended. */
-  get commands(): { id: unknown; text: string }[] {
-    return [...this.#alive].flatMap(([id, text]) => (this.#commands.has(id) ? { id, text } : []));
-  }
-
-  /** A session that fails ends the turn too. */
-  follow(type: string, data: JsonObject): void {
+  /** Whether the turn is over with this event. A session that fails ends it too. */
+  isOverAfter(type: string, data: JsonObject): boolean {
     const { sessionID, inboxID, item, metadata } = data;
     switch (type) {
-      case "shell.created": {
-        const { id, command } = asObject(data.info);
-        this.#alive.set(id, String(command));
-        break;
-      }
-      case "shell.exited":
-      case "shell.deleted":
-        this.#alive.delete(data.id);
-        break;
       case "session.inbox.enqueued": {
-        const { childID, shellID } = asObject(asObject(asObject(item).payload).metadata);
-        const isAwaited = this.#commands.delete(shellID);
-        if (childID || isAwaited || asObject(item).type === "user") this.#addressees.set(inboxID, sessionID);
-        this.#subagents.delete(childID);
-        break;
+        const child = asString(asObject(asObject(asObject(item).payload).metadata).childID);
+        if (child || asObject(item).type === "user") this.#addressees.set(inboxID, sessionID);
+        this.#unreported.delete(child);
+        return false;
       }
       case "session.inbox.delivered":
       case "session.inbox.cancelled":
         this.#addressees.delete(inboxID);
-        break;
+        return false;
       case "session.execution.started":
         this.#running.add(sessionID);
-        this.state = "working";
-        break;
+        return false;
       case "session.tool.success": {
-        const { sessionID: child, shellID, status } = asObject(metadata);
-        if (this.#running.has(child) || [...this.#addressees.values()].includes(child)) this.#subagents.add(child);
-        if (shellID && status === "running") this.#commands.add(shellID);
-        break;
+        const child = asObject(metadata).sessionID;
+        if (this.#running.has(child) || [...this.#addressees.values()].includes(child)) this.#unreported.add(child);
+        return false;
       }
       case "session.execution.succeeded":
         this.#running.delete(sessionID);
-        if (this.#running.size + this.#addressees.size + this.#subagents.size === 0)
-          this.state = this.#commands.size > 0 ? "awaits a command" : "over";
-        break;
-      case "session.execution.failed":
-      case "session.execution.interrupted":
-        this.state = "over";
+        return this.#running.size + this.#addressees.size + this.#unreported.size === 0;
+      default:
+        return type === "session.execution.failed" || type === "session.execution.interrupted";
     }
   }
 }
