@@ -202,6 +202,8 @@ export interface Conversation {
   send(turn: Turn): AsyncIterable<AgentEvent>;
   /** Ends the conversation, and says how the agent's process ended. */
   close(): Promise<Exit>;
+  /** What it is in the middle of, for the reason of a `hung`, where its events do not show that. */
+  doing?(): string | undefined;
   /** Once it has been stopped in mid-turn: what it spent and had not yet reported. */
   unreported?(): AsyncIterable<Usage> | Iterable<Usage>;
 }

@@ -92,6 +92,9 @@ export function subjectOf({ input }: EventOf<"tool_call">): string {
 /** The tools that every agent has, in one form or another. */
 export const COMMON_TOOLS = ["Read", "Write", "Edit", "Bash", "Glob", "Grep", "Task", "Skill"];
 
+/** The tools that start subagents. */
+export const DELEGATING_TOOLS = ["Task", "Workflow"];
+
 /** Tools as a list, or as one text with commas or spaces between them. */
 export function toolsIn(value: unknown): string[] {
   return asStrings([value].flat()).flatMap((text) => text.match(/[^\s,(]+(\([^)]*\))?/g) ?? []);

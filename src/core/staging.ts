@@ -58,6 +58,7 @@ export interface Staging {
 /** The calls that an agent cannot show, each with the reason. */
 export interface Unseen {
   tools: Record<string, string>;
-  inSubagents?: string;
+  /** By a tool that starts subagents whose calls are hidden. */
+  after?: Record<string, string>;
   blockedByHooks?: string;
 }

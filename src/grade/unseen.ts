@@ -1,7 +1,7 @@
 import type { CheckType } from "../checks/define.js";
 import { ANY_TOOL } from "../checks/define.js";
 import { skipped } from "../checks/grades.js";
-import { namesTool, toolKey } from "../core/event.js";
+import { DELEGATING_TOOLS, namesTool, toolKey } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import { parseMcpName } from "../core/mcp.js";
 import type { Grade } from "../core/outcome.js";
@@ -17,7 +17,9 @@ export function unlessUnseen(type: CheckType, params: JsonObject, grade: Grade, 
   const reason = tools
     .map(toolKey)
     // The call that starts a subagent is seen, even where the subagent's own are not.
-    .map((tool) => reasons.get(tool) ?? (tool === "task" ? undefined : reasons.get(ANY_TOOL)))
+    .map(
+      (tool) => reasons.get(tool) ?? (DELEGATING_TOOLS.map(toolKey).includes(tool) ? undefined : reasons.get(ANY_TOOL)),
+    )
     .find(Boolean);
   // A call that was made is evidence, whether or not the agent could serve it.
   const absent =

@@ -132,7 +132,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
     const limit = `passed its limit of ${spec.timeoutSeconds} s`;
     const reason = runner?.isAwaited
       ? `the runner ${limit}, with the agent idle`
-      : `the agent ${limit} ${watcher.doing}`;
+      : `the agent ${limit} ${conversation.doing?.() ?? watcher.doing}`;
     stop(hub?.silence ?? { status: "hung", reason });
   });
 

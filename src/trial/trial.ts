@@ -200,7 +200,8 @@ function refusal(
 }
 
 function unseenIn({ target }: TrialSpec, { profile: { unseen } }: Agent, watcher: Watcher): Evidence["unseen"] {
-  const any = (watcher.hasDelegated && unseen?.inSubagents) || (target.kind === "hook" && unseen?.blockedByHooks);
+  const inSubagents = [...watcher.delegatingTools].map((tool) => unseen?.after?.[tool]).find(Boolean);
+  const any = inSubagents || (target.kind === "hook" && unseen?.blockedByHooks);
   return unseen && { ...unseen.tools, ...(any && { "*": any }) };
 }
 

@@ -1,6 +1,6 @@
 import type { Definition } from "../agent/definition.js";
 import { SkillReads } from "../agent/skill-reads.js";
-import { type AgentEvent, type EventOf, subjectOf } from "../core/event.js";
+import { type AgentEvent, DELEGATING_TOOLS, type EventOf, subjectOf } from "../core/event.js";
 import { KiB, LIMITS } from "../core/limits.js";
 import { oneLine, quote } from "../core/text.js";
 import type { Ending, TrialSpec } from "../core/trial.js";
@@ -34,7 +34,8 @@ export class Watcher {
 
   /** What it has said in this turn since its last tool call, cut to the end. */
   lastWords = "";
-  hasDelegated = false;
+  /** Those that it has started subagents with. */
+  readonly delegatingTools = new Set<string>();
   /** The most replies with tool calls that one prompt has taken. */
   mostReplies = 0;
   /** The target's name, and the one in its frontmatter. */
@@ -153,7 +154,7 @@ export class Watcher {
   }
 
   #noteCall(call: EventOf<"tool_call">): void {
-    this.hasDelegated ||= call.tool === "Task";
+    if (DELEGATING_TOOLS.includes(call.tool)) this.delegatingTools.add(call.tool);
     if (!call.parent) this.lastWords = "";
     const { kind, isModelInvocable } = this.#spec.target;
     const called =

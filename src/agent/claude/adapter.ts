@@ -108,6 +108,7 @@ export const claudeAdapter: Adapter = {
         heedsUserInvocable: true,
         seesImages: true,
         scriptedTools: "all",
+        unseen: { tools: {}, after: { Workflow: "Claude Code does not report the calls of a workflow's agents" } },
       },
       loginFiles: [settingsAsLogin(settings), ...(login.files ?? [])],
       isLoggedIn: async () => login.key !== undefined || isLoggedIn(login.env),

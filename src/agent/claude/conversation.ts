@@ -16,6 +16,7 @@ import { type Definition, delegation } from "../definition.js";
 import { withOverrideHook } from "../overrides.js";
 import { NO_OWN_EFFORT } from "./choices.js";
 import { ClaudeStream, toolName } from "./stream.js";
+import { OpenWork, REPORTS_IDLING } from "./work.js";
 import type { Overruling } from "./workspace-settings.js";
 
 const INSTRUCTIONS = ".instructions.md";
@@ -69,10 +70,12 @@ export function converse(launch: Launcher, version: string, session: Conversatio
   ];
   // No line break can be passed to a `.cmd` file on Windows.
   if (instructions) furnishHome(sandbox, { [INSTRUCTIONS]: instructions });
-  const { child, whyOutranked } = launch(sandbox, args, settings, { ...sandbox.barAncestors(), ...unset?.variables });
+  const variables = { ...sandbox.barAncestors(), ...unset?.variables, ...REPORTS_IDLING };
+  const { child, whyOutranked } = launch(sandbox, args, settings, variables);
   const write = (message: JsonObject): void => child.write(`${JSON.stringify(message)}\n`);
   const messages = messagesOf(child);
   const stream = new ClaudeStream(definitions.map(({ name }) => name));
+  const work = new OpenWork();
 
   const isUnlisted = target !== undefined && hasNoCommand(target);
   const stopsAt = trigger ? [trigger.skill, target?.statedName] : [];
@@ -123,7 +126,8 @@ export function converse(launch: Launcher, version: string, session: Conversatio
         yield* events.filter(({ type }) => !edited || type !== "error");
         if (edited) return yield { type: "error", kind: "blocked", message: edited };
         isCapped ||= message.subtype === "error_max_turns";
-        if (message.type === "result") return;
+        // A trigger case asks only what the model reaches for, which is not worth a whole workflow.
+        if (work.isOverAfter(message) || (message.type === "result" && (isCapped || trigger))) return;
       }
       const { code, stderr } = await child.exited;
       // Exit 1 before any event is how it refuses a flag; a signal or a shell's code is a crash.
@@ -135,6 +139,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
         message: `Claude Code ${version} ${what} (exit ${code}): ${oneLine(stderr) || "it gave no reason"}`,
       };
     },
+    doing: () => work.doing,
     unreported: () => stream.unreported(),
     // It exits with 1 at a turn cap.
     close: () => closeGracefully(child, messages).then((exit) => (isCapped ? { ...exit, code: 0 } : exit)),

@@ -36,6 +36,7 @@ export function onceRenewed(login: Login, signal: AbortSignal, open: (env: Envir
       for await (const event of conversation.send(turn)) yield mended(event);
     },
     close: async () => (await conversation?.close()) ?? { code: 0, stderr: "" },
+    doing: () => conversation?.doing?.(),
     unreported: () => conversation?.unreported?.() ?? [],
   };
 }

@@ -45,7 +45,7 @@ export const cursorAdapter = headlessAdapter({
       Skill: "Cursor has no such tool: it loads a skill by reading it",
       AskUserQuestion: "Cursor's SDK has no question tool in local runs",
     },
-    inSubagents: "Cursor's SDK does not report a subagent's calls",
+    after: { Task: "Cursor's SDK does not report a subagent's calls" },
   },
   whyNot({ protocol, allowedTools, hasServers }) {
     if (hasServers) return "MCP servers are not given to Cursor's SDK";

@@ -45,7 +45,7 @@ export const geminiAdapter = headlessAdapter({
   scriptedTools: "all",
   unseen: {
     tools: { AskUserQuestion: "Gemini CLI has no question tool when it runs headless" },
-    inSubagents: "Gemini CLI does not report a subagent's calls",
+    after: { Task: "Gemini CLI does not report a subagent's calls" },
   },
   whyNot: ({ kind }) =>
     kind === "hook" ? "Gemini CLI does not run hooks that are written for Claude Code or Cursor" : undefined,

@@ -29,7 +29,7 @@ export const openCodeAdapter = headlessAdapter({
   scriptedTools: ["Bash"],
   unseen: {
     tools: { AskUserQuestion: "OpenCode 1 has no question tool when it runs headless" },
-    inSubagents: "OpenCode 1 does not report a subagent's calls",
+    after: { Task: "OpenCode 1 does not report a subagent's calls" },
   },
   whyNot: ({ kind, allowedTools }) =>
     kind === "hook"

@@ -1,7 +1,7 @@
 // Access times cannot tell an agent's look at a skill's frontmatter from a read of its body, so the transcript must.
 
 import { walk } from "../../core/check.js";
-import { type EventOf, subjectOf, type TranscriptEvent } from "../../core/event.js";
+import { DELEGATING_TOOLS, type EventOf, subjectOf, type TranscriptEvent } from "../../core/event.js";
 import { asObject, asString } from "../../core/json.js";
 import { escapePattern } from "../../core/pattern.js";
 import { inputTrees, type TrialSpec } from "../../core/trial.js";
@@ -70,7 +70,10 @@ function signsOf({ names, body, isOpened }: Skill): (event: TranscriptEvent) => 
       case "tool_call":
         if (event.tool === "Skill") return invocation.test(`/${subjectOf(event)}`);
         // A subagent may have skills loaded for it.
-        return event.tool === "Task" || (isOpened && (mayRoam(event) || namesIt(JSON.stringify(event.input))));
+        return (
+          DELEGATING_TOOLS.includes(event.tool) ||
+          (isOpened && (mayRoam(event) || namesIt(JSON.stringify(event.input))))
+        );
       case "tool_result":
         return isPrinted(event.output);
       case "text":

@@ -1,0 +1,96 @@
+// Work that an agent leaves in the background, and that resumes its model after a reply.
+import { expect, test } from "vitest";
+import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { GO, STORED_KEY, withStoredLogin } from "../../support/logins.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, outcomes, skillWith } from "../../support/project.js";
+import type { Reply } from "../../support/scripted-model.js";
+
+const { shell } = AGENTS.claude;
+const call = (name: string, input: object): Reply => ({ calls: [{ name, input }] });
+const workflow = (body: string) =>
+  call("Workflow", { script: `export const meta = { name: "w", description: "Search" };\n${body}` });
+const monitor = (command: string) => call("Monitor", { command, description: "Watch", timeout_ms: 600_000 });
+const WAKE_UP = call("ScheduleWakeup", { delaySeconds: 1200, reason: "Wait", prompt: "Look again.", noop: false });
+const DELEGATE = workflow('return await agent("Search.")');
+
+/** The model makes the `calls`, and waits until it has read FOUND. `inner` are a workflow's agent's replies. */
+async function setUp(
+  context,
+  evals: object,
+  calls: Reply[],
+  inner: Reply[] = [shell("echo inner"), { text: "FOUND" }],
+) {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([evals]));
+  let release: () => void;
+  const hasReplied = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const model = await useAgents(project, ["claude"], async ({ body, text, step }) => {
+    if (!JSON.stringify(body.messages[0]).includes("Go.")) return hasReplied.then(() => inner[step] ?? inner.at(-1));
+    if (calls[step]) return calls[step];
+    release();
+    if (text.includes("Next.")) return { text: "Again." };
+    return { text: text.includes("FOUND") ? "Done." : "I will be told." };
+  });
+  return { model, run: (...flags: string[]) => runOn(project, "claude", ...flags) };
+}
+
+test.for([
+  ["a workflow", DELEGATE],
+  ["a workflow that ends at once", workflow('return "found".toUpperCase()')],
+  ["a monitor", monitor("echo found | tr a-z A-Z")],
+])("on Claude Code, a follow-up waits until %s has reported", async ([, first], context) => {
+  const evals = {
+    prompt: "Go.",
+    follow_ups: ["Next."],
+    assertions: [{ type: "regex_match", pattern: "Done.\\sAgain.$" }],
+  };
+  const { run } = await setUp(context, evals, [first]);
+  const { cases, stdout } = await run();
+  expect(outcomes(cases), stdout).toEqual(["pass"]);
+});
+
+test("a check is skipped if it rests on calls that a workflow's agents may have made", async (context) => {
+  const assertions = [
+    { type: "tool_use_called", tool: "Bash" },
+    { type: "tool_use_called", tool: "Bash", max_count: 0 },
+    { type: "tool_use_called", tool: "Workflow", max_count: 1 },
+  ];
+  const { run } = await setUp(context, { prompt: "Go.", assertions }, [DELEGATE]);
+  expect(outcomes((await run()).checks)).toEqual(["skipped", "skipped", "pass"]);
+});
+
+test("a workflow's agent that its provider fails is an error, and not the skill's failure", async (context) => {
+  const { run } = await setUp(context, GO, [DELEGATE], [{ status: 400, errorType: "invalid_request_error" }]);
+  expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("API Error: 400") }]);
+});
+
+test.for([
+  ["a monitor", monitor("tail -f /dev/null"), "a monitor still running"],
+  ["a wake-up", WAKE_UP, "before the wake-up"],
+])("a reply is not graded while it waits for %s", async ([, first, reason], context) => {
+  const { run } = await setUp(context, GO, [first]);
+  const { cases } = await run("--timeout", "15");
+  expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining(reason) }]);
+});
+
+test("a wake-up that is cancelled is not waited for", async (context) => {
+  const { run } = await setUp(context, GO, [WAKE_UP, call("ScheduleWakeup", { stop: true }), shell("echo FOUND")]);
+  expect(outcomes((await run()).cases)).toEqual(["pass"]);
+});
+
+test("a stored login is closed to a monitor, and as a workflow's script", async (context) => {
+  needsBubblewrap(context);
+  const { model, file, replies, run } = await withStoredLogin("claude");
+  replies.push(
+    monitor(`sh -c "cat ${file} /proc/*/root${file} 2>/dev/null"; echo ran-$((6*7))`),
+    ...[file, `/proc/self/root${file}`].map((scriptPath) => call("Workflow", { scriptPath })),
+  );
+  const { cases, stderr } = await run();
+  expect(outcomes(cases), stderr).toEqual(["pass"]);
+  const { text } = model.requests.at(-1);
+  expect(text).toContain("ran-42");
+  expect(text).not.toContain(STORED_KEY);
+});
