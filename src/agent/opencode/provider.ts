@@ -46,7 +46,8 @@ export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
 export async function findProvider({ model, env, root }: AgentSetting, ask: OpenCodeQuestions): Promise<Provision> {
-  const config = readConfig(env, root, ask.version);
+  const stated = readConfig(env, root, ask.version);
+  const config = (await ask.withConsole?.(stated)) ?? stated;
   const named = model ?? config.model;
   const { recent, entries } = config;
   // Only the list that the user's OpenCode goes by can show that a model is retired.
@@ -87,16 +88,16 @@ async function provisionFor(
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, entriesOf("openai").length > 0);
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = "", variant] = partsOf(model);
-  await ask.refuseSavedAccount?.(partsOf(named)[1] ?? name);
 
   const layers = entriesOf(name);
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
   const { entry, literals, forms } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
   const { baseURL, apiKey = asObject(entry?.options).authToken, region, location } = asObject(entry?.options);
+  await ask.refuseSavedAccount({ name: partsOf(named)[1] ?? name, hasAddress: typeof baseURL === "string" });
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
   const known = model
-    ? [...variablesIn(apiKey), ...asStrings(entry?.env), usual.key]
+    ? [...variablesIn(apiKey), ...asStrings(entry?.env), ...(version === 2 && entry?.env ? [] : [usual.key])]
     : candidates.map((each) => variablesOf(each).key);
   // Version 2 takes the first variable that its list of providers names, even over the entry's key.
   const mustAsk = version === 2 && name !== COMPATIBLE && !entry?.env && keysIn(env).some((key) => key !== known[0]);

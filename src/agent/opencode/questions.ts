@@ -1,6 +1,7 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Environment } from "../../system/process.js";
-import type { StatedEntry } from "./config.js";
+import type { Billed } from "./accounts.js";
+import type { OpenCodeConfig, StatedEntry } from "./config.js";
 import type { Version } from "./config-files.js";
 
 /** What only OpenCode knows of a key's way, which decides whether the relay can hold it. No question calls a model. */
@@ -13,8 +14,10 @@ export interface OpenCodeQuestions {
    * Absent where a trial cannot be given the stored logins.
    */
   mayHaveLogin?: (provider: string, links: Record<string, string>) => Promise<boolean>;
-  /** Throws a `UserError` if it would bill a login that a trial cannot be given. Absent where there is none such. */
-  refuseSavedAccount?: (provider: string) => Promise<void>;
+  /** Throws a `UserError` if it would bill a login that a trial cannot be given. */
+  refuseSavedAccount(provider: Billed): Promise<void>;
+  /** Adds what a key for OpenCode Console brings. Absent where that brings no config. */
+  withConsole?: (config: OpenCodeConfig) => Promise<OpenCodeConfig>;
   /** The first of these variables that it takes for the key of a provider: in version 2 of the one named, and in version 1 of any. */
   keyAmong(names: string[], provider?: string): Promise<string | undefined>;
   /**

@@ -1,12 +1,14 @@
-// OpenCode 2's saved accounts, which it prefers to a key and which a trial cannot have.
+// OpenCode's saved accounts, which it prefers to a key and which a trial cannot have.
 import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
 import { KEY, useAgents } from "../../support/agents.js";
+import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { needsBubblewrap, pinnedAgent } from "../../support/programs.js";
 import { createProject, type Project, says, skillWith } from "../../support/project.js";
 
@@ -15,10 +17,10 @@ const FLAGS = ["--agent", "opencode", "--judge", "none", "--sandbox", "os", "--t
 const accountFor = (integrationID: string) =>
   JSON.stringify([{ id: "cred_1", integrationID, label: "Mine", active: true, value: { type: "key", key: "saved" } }]);
 
-async function setUp(context) {
+async function setUp(context, name = "opencode-2") {
   needsBubblewrap(context);
   const project = createProject(skillWith([{ prompt: "Go.", assertions: [says("Done")] }]));
-  const model = await useAgents(project, ["opencode-2"], () => ({ text: "Done." }));
+  const model = await useAgents(project, [name], () => ({ text: "Done." }));
   const mine = {
     npm: "@ai-sdk/openai-compatible",
     options: { baseURL: `${model.url}/v1`, apiKey: KEY },
@@ -27,7 +29,7 @@ async function setUp(context) {
   project.write({ "../home/.config/opencode/opencode.json": { model: "mine/m", provider: { mine } } });
   Object.assign(project.env, { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_PASSWORD: "dummy-password" });
   const billed = () => model.requests.splice(0).map(({ headers }) => headers.authorization);
-  return { project, billed, run: () => project.cli("run", "--json", ...FLAGS) };
+  return { project, model, billed, run: (...more: string[]) => project.cli("run", "--json", ...FLAGS, ...more) };
 }
 
 function plain({ root, env }: Project, args: string[], input = "", name = "opencode-2") {
@@ -36,8 +38,8 @@ function plain({ root, env }: Project, args: string[], input = "", name = "openc
   return running;
 }
 
-const prompt = (project: Project) =>
-  plain(project, ["run", "--standalone", "--title", "plain", "--model", "mine/m", "Go."]);
+const prompt = (project: Project, model = "mine/m") =>
+  plain(project, ["run", "--standalone", "--title", "plain", "--model", model, "Go."]);
 
 /** The digests of the database's files, by name. */
 function database({ home }: Project) {
@@ -108,4 +110,88 @@ test("a database that cannot be read stops the run", async (context) => {
   project.write({ [`../home/${DATA}/opencode.db`]: "broken" });
   expect((await run()).stdout).toContain("could not be read (file is not a database)");
   expect(billed()).toEqual([]);
+});
+
+const CLAUDE = "anthropic/claude-sonnet-4-6";
+const answer = (response, body: object) =>
+  response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
+
+/** A Console that serves Anthropic's models through its gateway, for a user who has a key of Anthropic's too. */
+async function withConsole(context, policies: object[] = []) {
+  const { project, model, run } = await setUp(context);
+  const providers = { anthropic: { settings: { baseURL: "https://opencode.ai/v1" } } };
+  await serveLogins(project, (incoming, response) => {
+    if (incoming.method === "POST") return passOn(incoming, response, model.url);
+    const isKnown = incoming.url.endsWith("/api/v2/config") && /saved|console-key/.test(incoming.headers.authorization);
+    return isKnown ? answer(response, { providers, policies }) : response.writeHead(404).end();
+  });
+  project.env.ANTHROPIC_API_KEY = KEY;
+  const sent = () => model.requests.splice(0).map(({ headers }) => `${headers.host} ${headers["x-api-key"]}`);
+  return { project, sent, run };
+}
+
+test("a provider that a Console's key supplies is reached and billed as in OpenCode", async (context) => {
+  const { project, sent, run } = await withConsole(context);
+  project.env.OPENCODE_API_KEY = "console-key";
+  await prompt(project, CLAUDE);
+  expect(sent()).toEqual(["opencode.ai console-key"]);
+  const { code, stdout, stderr } = await run("--model", CLAUDE);
+  expect([code, sent()], stdout).toEqual([0, ["opencode.ai console-key"]]);
+  expect(stderr).toContain("OPENCODE_API_KEY");
+});
+
+test("a provider that a Console's policy forbids is not called", async (context) => {
+  const { project, sent, run } = await withConsole(context, [
+    { action: "provider.use", resource: "mine", effect: "deny" },
+  ]);
+  project.env.OPENCODE_API_KEY = "console-key";
+  await expect(prompt(project)).rejects.toThrow();
+  expect((await run()).stderr).toContain("Model unavailable: mine/m");
+  expect(sent()).toEqual([]);
+});
+
+test("a saved Console account stops the run, unless the user's config says where the provider is", async (context) => {
+  const { project, sent, run } = await withConsole(context);
+  await plain(project, ["auth", "import", "--standalone"], accountFor("opencode"));
+  await prompt(project, CLAUDE);
+  expect(sent()).toEqual(["opencode.ai saved"]);
+  expect((await run("--model", CLAUDE)).stdout).toMatch(/Console can supply any provider.*OPENCODE_DB=:memory:/s);
+  expect(sent()).toEqual([]);
+  expect((await run()).code).toBe(0);
+});
+
+test("a login at a company's server stops the run", async (context) => {
+  const { project, model, run } = await setUp(context);
+  const anthropic = { options: { baseURL: `${model.url}/v1`, apiKey: "{env:TOKEN}" } };
+  const manifest = { auth: { command: ["true"], env: "TOKEN" }, config: { provider: { anthropic } } };
+  const origin = await listen(createServer((_incoming, response) => answer(response, manifest)));
+  await plain(project, ["session", "list"], "", "opencode");
+  project.write({ [`../home/${DATA}/auth.json`]: { [origin]: { type: "wellknown", key: "TOKEN", token: "company" } } });
+  await prompt(project, CLAUDE);
+  project.env.ANTHROPIC_API_KEY = KEY;
+  expect((await run("--model", CLAUDE)).stdout).toContain("a company's server can supply any provider");
+  expect(model.requests.map(({ headers }) => headers["x-api-key"])).toEqual(["company"]);
+});
+
+test("on version 1, a Console's organization stops the run, and a database without one does not", async (context) => {
+  const { project, billed, run } = await setUp(context, "opencode");
+  const version1 = (...args: string[]) => plain(project, [...args, "--pure"], "", "opencode");
+  await version1("session", "list");
+  expect([(await run()).code, billed()]).toEqual([0, [`Bearer ${KEY}`]]);
+
+  const answers = {
+    code: { device_code: "d", user_code: "u", verification_uri_complete: "/", expires_in: 600, interval: 0 },
+    token: { access_token: "saved", refresh_token: "r", token_type: "Bearer", expires_in: 9000 },
+    user: { id: "user", email: "user@example.com" },
+    orgs: [{ id: "org", name: "Ours" }],
+    config: { config: { provider: { mine: { options: { apiKey: "{env:OPENCODE_CONSOLE_TOKEN}" } } } } },
+  };
+  const url = await listen(createServer(({ url }, response) => answer(response, answers[url.split("/").at(-1)] ?? {})));
+  project.env.BROWSER = "true";
+  await version1("console", "login", url);
+  await version1("run", "--title", "plain", "Go.");
+  expect(billed()).toEqual(["Bearer saved"]);
+  const before = database(project);
+  expect((await run()).stdout).toContain("Console can supply any provider");
+  expect([billed(), database(project)]).toEqual([[], before]);
 });

@@ -5,10 +5,11 @@ import type { Environment } from "../../../system/process.js";
 import { pickVariables } from "../../../system/programs.js";
 import type { AgentSetting } from "../../agent.js";
 import { inspect } from "../../inspect.js";
+import { refuseSavedAccount } from "../accounts.js";
 import type { OpenCodeQuestions } from "../questions.js";
 import { literalJson } from "../trial-config.js";
 import { QUIET } from "../variables.js";
-import { refuseSavedAccount } from "./accounts.js";
+import { CONSOLE_KEY, withSupplied } from "./console.js";
 import type { BridgeRequest } from "./protocol.js";
 
 /** The variables with which it is always started. It would look for a project's config in every folder above its own. */
@@ -31,7 +32,12 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
   }
   return {
     version: 2,
-    refuseSavedAccount: (provider) => refuseSavedAccount(program, setting, provider),
+    refuseSavedAccount: (provider) => refuseSavedAccount(program, 2, setting, provider),
+    async withConsole(config) {
+      if (!setting.env[CONSOLE_KEY]) return config;
+      const documents = await list({ get: "config" }, pickVariables(setting.env, [CONSOLE_KEY]));
+      return withSupplied(config, withoutFile(documents));
+    },
     async inOwnForm(stated) {
       if (stated.length === 0) return [];
       const config: Record<string, JsonObject> = { provider: {}, providers: {} };
@@ -40,7 +46,7 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
       // Those of a repository have not been checked yet, so none may be loaded.
       const content = literalJson({ ...config, enabled_providers: [] });
       const documents = await list({ get: "config" }, { OPENCODE_CONFIG_CONTENT: content });
-      const { providers } = asObject(documents.findLast(({ type, path }) => type === "document" && !path)?.info);
+      const { providers } = withoutFile(documents);
       return stated.flatMap((each, index) => {
         const entry = asObject(providers)[`layer-${index}`];
         return isObject(entry) ? { ...each, entry } : [];
@@ -59,4 +65,9 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
       return asString(asObject(model?.settings).baseURL);
     },
   };
+}
+
+/** The config that came from a variable or from the Console. */
+function withoutFile(documents: JsonObject[]): JsonObject {
+  return asObject(documents.findLast(({ type, path }) => type === "document" && !path)?.info);
 }

@@ -1,0 +1,22 @@
+// With a key for OpenCode Console in a variable, version 2 fetches its organization's providers, and bills those to that key.
+import { asArray, asObject, type JsonObject } from "../../../core/json.js";
+import type { OpenCodeConfig, StatedEntry } from "../config.js";
+
+export const CONSOLE_KEY = "OPENCODE_API_KEY";
+
+/** `supplied` is the config that it has fetched. A trial cannot fetch that, since it lacks the real key. */
+export function withSupplied(config: OpenCodeConfig, supplied: JsonObject): OpenCodeConfig {
+  const source = { file: "OpenCode Console", isOwn: true, key: "providers" };
+  const entries = Object.entries(asObject(supplied.providers)).map(
+    ([name, entry]): StatedEntry => ({ ...source, name, entry: asObject(entry) }),
+  );
+  const byKey = { env: [CONSOLE_KEY], settings: { apiKey: `{env:${CONSOLE_KEY}}` } };
+  const own = asArray(config.limits.policies);
+  const policies = [...own, ...asArray(supplied.policies).filter((each) => asObject(each).action === "provider.use")];
+  return {
+    ...config,
+    // The user's entries outrank the Console's, but not in the key.
+    entries: [...entries, ...config.entries, ...entries.map((each) => ({ ...each, entry: byKey }))],
+    limits: policies.length > 0 ? { ...config.limits, policies } : config.limits,
+  };
+}
