@@ -132,7 +132,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
     const limit = `passed its limit of ${spec.timeoutSeconds} s`;
     const reason = runner?.isAwaited
       ? `the runner ${limit}, with the agent idle`
-      : `the agent ${limit} ${conversation.doing?.() ?? watcher.doing}`;
+      : `the agent ${limit} ${watcher.doing ?? conversation.doing?.() ?? "with no command running"}`;
     stop(hub?.silence ?? { status: "hung", reason });
   });
 

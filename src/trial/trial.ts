@@ -128,10 +128,7 @@ async function runIn(
 
   const stored = transcript.finish(blobs);
   const fault = signal.aborted ? undefined : await machineEnding(machine.possibleFaults(), blobs, stored);
-  const canTell =
-    !unstarted &&
-    spec.target.kind !== "hook" &&
-    (agent.profile.reportsActivation || spec.trigger !== null || watcher.otherSkills.size > 0);
+  const canTell = !unstarted && showsActivation(spec, agent, watcher);
   const evidence: Evidence = {
     version: 1,
     ...conclusion,
@@ -199,8 +196,18 @@ function refusal(
   };
 }
 
+/** Whether the target is known not to have loaded, if no event says that it has. A trigger case asks only what the main model chooses. */
+function showsActivation({ target, trigger }: TrialSpec, { profile }: Agent, watcher: Watcher): boolean {
+  if (target.kind === "hook") return false;
+  if (trigger !== null) return true;
+  // A hidden subagent can load a skill, but only a workflow starts further subagents.
+  const hides = (tool: string): boolean =>
+    profile.unseen?.after?.[tool] !== undefined && (target.kind !== "agent" || tool === "Workflow");
+  return (profile.reportsActivation || watcher.otherSkills.size > 0) && ![...watcher.delegations.values()].some(hides);
+}
+
 function unseenIn({ target }: TrialSpec, { profile: { unseen } }: Agent, watcher: Watcher): Evidence["unseen"] {
-  const inSubagents = [...watcher.delegatingTools].map((tool) => unseen?.after?.[tool]).find(Boolean);
+  const inSubagents = [...watcher.delegations.values()].map((tool) => unseen?.after?.[tool]).find(Boolean);
   const any = inSubagents || (target.kind === "hook" && unseen?.blockedByHooks);
   return unseen && { ...unseen.tools, ...(any && { "*": any }) };
 }

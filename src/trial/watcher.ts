@@ -34,8 +34,8 @@ export class Watcher {
 
   /** What it has said in this turn since its last tool call, cut to the end. */
   lastWords = "";
-  /** Those that it has started subagents with. */
-  readonly delegatingTools = new Set<string>();
+  /** The tool of each call that has started subagents, by id. */
+  readonly delegations = new Map<string, string>();
   /** The most replies with tool calls that one prompt has taken. */
   mostReplies = 0;
   /** The target's name, and the one in its frontmatter. */
@@ -99,6 +99,8 @@ export class Watcher {
       case "tool_result": {
         const loads = this.#pending.get(event.id)?.loads;
         this.#pending.delete(event.id);
+        // A workflow reports only its start, so one that fails here has done nothing.
+        if (event.is_error && this.delegations.get(event.id) === "Workflow") this.delegations.delete(event.id);
         if (loads && event.is_error) this.#loadFailure = oneLine(event.output);
         if (loads && !event.is_error) this.hasActivated = true;
         return undefined;
@@ -130,9 +132,9 @@ export class Watcher {
   }
 
   /** What the agent is in the middle of, for the reason of a `hung`. */
-  get doing(): string {
+  get doing(): string | undefined {
     const call = [...this.#pending.values()].at(-1);
-    return call ? `while running ${call.summary}` : "with no command running";
+    return call && `while running ${call.summary}`;
   }
 
   /** The ending of a conversation that ran its course. */
@@ -154,7 +156,7 @@ export class Watcher {
   }
 
   #noteCall(call: EventOf<"tool_call">): void {
-    if (DELEGATING_TOOLS.includes(call.tool)) this.delegatingTools.add(call.tool);
+    if (DELEGATING_TOOLS.includes(call.tool)) this.delegations.set(call.id, call.tool);
     if (!call.parent) this.lastWords = "";
     const { kind, isModelInvocable } = this.#spec.target;
     const called =

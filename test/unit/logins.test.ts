@@ -46,6 +46,7 @@ function prepare(name: string, variables: Record<string, string>, files: Files =
 const UNSURE = {
   version: 1,
   mayHaveLogin: async () => true,
+  refuseSavedAccount: async () => [],
   keyAmong: async () => undefined,
   addressOf: async () => undefined,
 };

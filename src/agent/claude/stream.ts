@@ -79,11 +79,11 @@ export class ClaudeStream {
     }
     if (message.subtype === "task_notification" && this.#subagents.delete(message.task_id))
       this.#hasSubagentFailed ||= message.status === "failed";
-    // A workflow goes on without an agent that has failed.
-    const failed = asArray(message.workflow_progress)
-      .map(asObject)
-      .find(({ state }) => state === "error");
-    if (failed) return [subagentFailure(String(failed.error), "other")];
+    // A workflow goes on without an agent that has failed. Only a failure of the provider is not the script's own.
+    const failure = asArray(message.workflow_progress)
+      .flatMap((agent) => asString(asObject(agent).error) ?? [])
+      .find((said) => said.startsWith("API Error") || faultOf(said, "other") !== "other");
+    if (failure) return [subagentFailure(failure, "other")];
     // Its own notice repeats the hook's command and the prompt, which a check of the reply must not find.
     const { kind, reason } = asObject(message.prompt_submit_outcome);
     if (kind === "blocked_by_hook" || kind === "stopped_by_hook")

@@ -20,8 +20,13 @@ export class OpenWork {
   }
 
   isOverAfter({ type, subtype, state, tasks, tool_use_result, wakeup_source }: JsonObject): boolean {
-    // An ambient task is its own housekeeping.
-    if (subtype === "background_tasks_changed") this.#hasTask = asArray(tasks).some((task) => !asObject(task).ambient);
+    if (subtype === "background_tasks_changed") {
+      // An ambient task is its own housekeeping.
+      const hasTask = asArray(tasks).some((task) => !asObject(task).ambient);
+      // Beside a task, the model is told to set a wake-up only in case that never reports.
+      if (this.#hasTask && !hasTask) this.#hasWakeUp = false;
+      this.#hasTask = hasTask;
+    }
     const wakesAt = asNumber(asObject(tool_use_result).scheduledFor);
     if (wakesAt !== undefined) this.#hasWakeUp = wakesAt > 0;
     if (wakeup_source === "loop_wakeup") this.#hasWakeUp = false;

@@ -38,17 +38,17 @@ export interface Billed {
   hasAddress: boolean;
 }
 
-/** Throws a `UserError` unless it is known that plain OpenCode would bill no saved account for this provider. */
+/** Throws a `UserError` if plain OpenCode may bill a saved account for this provider. Gives what the user must know otherwise. */
 export async function refuseSavedAccount(
   program: string,
   version: Version,
   setting: AgentSetting,
   { name, hasAddress }: Billed,
-): Promise<void> {
+): Promise<string[]> {
   const { dataFolder } = foldersOf(setting.env);
   const database = setting.env.OPENCODE_DB || "opencode.db";
   const file = resolve(dataFolder, database);
-  if (database === NO_DATABASE || !isFile(file)) return;
+  if (database === NO_DATABASE || !isFile(file)) return [];
   const variables = { BUN_BE_BUN: "1", DATABASE: untouched(realPath(file)), PROVIDER: name };
   const { stdout, stderr } = await inspect(setting, [program, "-e", QUERY], variables);
   const { isSaved, hasConsole, hasCompany, hasImported, hasOrganization } = asObject(tryParseJson(stdout));
@@ -56,17 +56,23 @@ export async function refuseSavedAccount(
   const doubt = (cause: string, fix = ""): never => refuse(`OpenCode may bill a ${account}: ${cause}.`, fix);
   const retry = 'Run "opencode auth list" and try again. ';
 
-  if (isSaved === undefined)
-    doubt(`${file} could not be read (${oneLine(/^\w*Error: (.*)/im.exec(stderr)?.[1] ?? stderr, 200)})`, retry);
-  // Only an account's token could tell which providers it supplies. In version 2, the user's own address outranks the Console's.
+  if (isSaved === undefined) {
+    const cause = `${file} could not be read (${oneLine(/^\w*Error: (.*)/im.exec(stderr)?.[1] ?? stderr, 200)})`;
+    // All who have used version 1 have the database, and few an account in it.
+    return version === 1
+      ? [`An account with OpenCode Console is not used, if you have one: ${cause}.`]
+      : doubt(cause, retry);
+  }
+  // Only its token could tell which providers it supplies. Version 2 would send that to the user's own address, where it is no login.
   if (version === 1 ? hasOrganization : hasConsole && !isSaved && !hasAddress)
     doubt("your account with OpenCode Console can supply any provider");
-  if (version === 1) return;
+  if (version === 1) return [];
   if (isSaved) refuse(`OpenCode would bill your ${account}.`);
   if (hasCompany) doubt("your login at a company's server can supply any provider");
   // At its first start on version 1's database, it saves the logins of that version as accounts.
   if (!hasImported && isFile(join(dataFolder, "auth.json")))
     doubt("it has yet to take over the logins of version 1", retry);
+  return [];
 }
 
 function refuse(message: string, firstFix = ""): never {

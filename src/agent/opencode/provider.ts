@@ -41,7 +41,7 @@ export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
   /** The variables that its commands must not get. */
   withheld: string[];
   login: Login;
-  notes?: string[];
+  notes: string[];
 }
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
@@ -57,7 +57,8 @@ export async function findProvider({ model, env, root }: AgentSetting, ask: Open
   const notes: string[] = [];
   for (const each of recent) {
     const provision = await provisionFor(each, config, env, ask);
-    if (!(await isRetired(provision, entries, modelsOf))) return { ...provision, notes };
+    if (!(await isRetired(provision, entries, modelsOf)))
+      return { ...provision, notes: [...provision.notes, ...notes] };
     notes.push(`OpenCode no longer offers ${each}, so the model that you chose before it is used.`);
   }
   return provisionFor(recent[0] ?? null, config, env, ask);
@@ -93,7 +94,10 @@ async function provisionFor(
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
   const { entry, literals, forms } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
   const { baseURL, apiKey = asObject(entry?.options).authToken, region, location } = asObject(entry?.options);
-  await ask.refuseSavedAccount({ name: partsOf(named)[1] ?? name, hasAddress: typeof baseURL === "string" });
+  const notes = await ask.refuseSavedAccount({
+    name: partsOf(named)[1] ?? name,
+    hasAddress: typeof baseURL === "string",
+  });
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
   const known = model
@@ -137,6 +141,7 @@ async function provisionFor(
       const own = address ? { ...entry, options: { ...asObject(entry?.options), baseURL: address } } : entry;
       return { ...(name !== COMPATIBLE && config.limits), ...(own && configWith(name, own, version)) };
     },
+    notes,
     urlVariable: urlOfVariable && URL_VARIABLES[name],
     websearch: config.websearch,
     withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],

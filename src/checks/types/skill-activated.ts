@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { plural } from "../../core/text.js";
-import { defineCheck } from "../define.js";
+import { ANY_TOOL, defineCheck } from "../define.js";
 import { listOf, passIf, skipped } from "../grades.js";
 
 /** Read from the agent's events, never from its words. */
@@ -9,8 +9,8 @@ export const skillActivated = defineCheck({
   describe: (params) => (params.negate ? "The skill does not fire" : "The skill fires"),
   traits: () => ({ isAboutTarget: true, isOnlyLoading: true }),
   grade: async ({ negate = false }, { seen }) => {
-    const { activated, otherSkills, ending } = seen.evidence;
-    if (activated === null) return skipped("this agent does not report which skills it loads");
+    const { activated, otherSkills, ending, unseen } = seen.evidence;
+    if (activated === null) return skipped(unseen?.[ANY_TOOL] ?? "this agent does not report which skills it loads");
     const others = listOf(otherSkills);
     if (activated) {
       let step: number | undefined;

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Observation } from "../../evidence/observation.js";
-import { defineCheck } from "../define.js";
+import { ANY_TOOL, defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { listOf, passIf, skipped } from "../grades.js";
 import { follow } from "../order.js";
@@ -18,7 +18,9 @@ export const skillsLoaded = defineCheck({
     for await (const name of skillNames(seen)) loaded.add(name);
     const reason = loaded.size > 0 ? `loaded ${listOf([...loaded], 8)}` : "no skill was loaded";
     if (negate && skills.some((name) => loaded.has(name))) return passIf(false, reason);
-    if (seen.evidence.activated === null) return skipped("this agent does not report which skills it loads");
+    const hidden = seen.evidence.unseen?.[ANY_TOOL];
+    if (hidden && !skills.every((name) => loaded.has(name))) return skipped(hidden);
+    if (!hidden && seen.evidence.activated === null) return skipped("this agent does not report which skills it loads");
     const isInstalled = (name: string): boolean => seen.evidence.installed.some((path) => path.endsWith(`/${name}`));
     const absent = skills.filter((name) => !loaded.has(name) && !isInstalled(name));
     if (absent.length > 0) return skipped(`${listOf(absent)} was not installed in this trial`);

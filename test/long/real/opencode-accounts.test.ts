@@ -112,6 +112,13 @@ test("a database that cannot be read stops the run", async (context) => {
   expect(billed()).toEqual([]);
 });
 
+test("on version 1, a database that cannot be read is only noted", async (context) => {
+  const { project, billed, run } = await setUp(context, "opencode");
+  project.write({ [`../home/${DATA}/opencode.db`]: "broken" });
+  expect((await run()).stderr).toMatch(/Console is not used.*could not be read/);
+  expect(billed()).toEqual([`Bearer ${KEY}`]);
+});
+
 const CLAUDE = "anthropic/claude-sonnet-4-6";
 const answer = (response, body: object) =>
   response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify(body));
@@ -119,7 +126,8 @@ const answer = (response, body: object) =>
 /** A Console that serves Anthropic's models through its gateway, for a user who has a key of Anthropic's too. */
 async function withConsole(context, policies: object[] = []) {
   const { project, model, run } = await setUp(context);
-  const providers = { anthropic: { settings: { baseURL: "https://opencode.ai/v1" } } };
+  const settings = { baseURL: "https://opencode.ai/v1" };
+  const providers = { anthropic: { settings, models: { "claude-sonnet-4-6": { settings } } } };
   await serveLogins(project, (incoming, response) => {
     if (incoming.method === "POST") return passOn(incoming, response, model.url);
     const isKnown = incoming.url.endsWith("/api/v2/config") && /saved|console-key/.test(incoming.headers.authorization);
@@ -138,6 +146,12 @@ test("a provider that a Console's key supplies is reached and billed as in OpenC
   const { code, stdout, stderr } = await run("--model", CLAUDE);
   expect([code, sent()], stdout).toEqual([0, ["opencode.ai console-key"]]);
   expect(stderr).toContain("OPENCODE_API_KEY");
+
+  const anthropic = { options: { baseURL: "https://gateway.example.com/v1" } };
+  project.write({ "../home/.config/opencode/opencode.json": { provider: { anthropic } } });
+  await prompt(project, CLAUDE);
+  await run("--model", CLAUDE, "--no-cache");
+  expect(sent()).toEqual(Array(2).fill("gateway.example.com console-key"));
 });
 
 test("a provider that a Console's policy forbids is not called", async (context) => {

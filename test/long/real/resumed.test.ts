@@ -56,10 +56,28 @@ test("a check is skipped if it rests on calls that a workflow's agents may have 
   const assertions = [
     { type: "tool_use_called", tool: "Bash" },
     { type: "tool_use_called", tool: "Bash", max_count: 0 },
+    { type: "skill_activated" },
+    { type: "skills_loaded", skills: ["demo"], negate: true },
     { type: "tool_use_called", tool: "Workflow", max_count: 1 },
   ];
   const { run } = await setUp(context, { prompt: "Go.", assertions }, [DELEGATE]);
-  expect(outcomes((await run()).checks)).toEqual(["skipped", "skipped", "pass"]);
+  expect(outcomes((await run()).checks)).toEqual(["skipped", "skipped", "skipped", "skipped", "pass"]);
+});
+
+test("a workflow that does not start hides no call", async (context) => {
+  const assertions = [{ type: "tool_use_called", tool: "Bash" }, { type: "skill_activated" }];
+  const { run } = await setUp(context, { prompt: "Go.", assertions }, [workflow("return (")]);
+  expect(outcomes((await run()).checks)).toEqual(["fail", "fail"]);
+});
+
+test("a workflow that names an unknown agent is graded", async (context) => {
+  const { run } = await setUp(context, GO, [workflow('return await agent("Search.", { agentType: "missing" })')]);
+  expect(outcomes((await run()).cases)).toEqual(["fail"]);
+});
+
+test("a trigger case does not wait for a workflow", async (context) => {
+  const { run } = await setUp(context, { query: "Go.", should_trigger: false }, [DELEGATE], [{ stall: true }]);
+  expect(outcomes((await run("--timeout", "60")).cases)).toEqual(["pass"]);
 });
 
 test("a workflow's agent that its provider fails is an error, and not the skill's failure", async (context) => {
@@ -76,9 +94,12 @@ test.for([
   expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining(reason) }]);
 });
 
-test("a wake-up that is cancelled is not waited for", async (context) => {
-  const { run } = await setUp(context, GO, [WAKE_UP, call("ScheduleWakeup", { stop: true }), shell("echo FOUND")]);
-  expect(outcomes((await run()).cases)).toEqual(["pass"]);
+test.for([
+  ["is cancelled", [WAKE_UP, call("ScheduleWakeup", { stop: true }), shell("echo FOUND")]],
+  ["was set in case a workflow never reports", [DELEGATE, WAKE_UP]],
+])("a wake-up that %s is not waited for", async ([, calls], context) => {
+  const { run } = await setUp(context, GO, calls);
+  expect(outcomes((await run("--timeout", "60")).cases)).toEqual(["pass"]);
 });
 
 test("a stored login is closed to a monitor, and as a workflow's script", async (context) => {

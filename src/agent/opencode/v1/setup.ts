@@ -42,7 +42,7 @@ export async function setUpVersion1({ path, version, notes }: Program, setting: 
     version,
     model,
     login,
-    notes: [...notes, ...(provision.notes ?? [])],
+    notes: [...notes, ...provision.notes],
     needs: {
       programs: [path],
       hidden: [configFolder, dataFolder],

@@ -7,8 +7,14 @@ export const CONSOLE_KEY = "OPENCODE_API_KEY";
 /** `supplied` is the config that it has fetched. A trial cannot fetch that, since it lacks the real key. */
 export function withSupplied(config: OpenCodeConfig, supplied: JsonObject): OpenCodeConfig {
   const source = { file: "OpenCode Console", isOwn: true, key: "providers" };
+  const hasAddress = (name: string): boolean =>
+    config.entries.some((own) => own.name === name && asObject(own.entry.settings ?? own.entry.options).baseURL);
   const entries = Object.entries(asObject(supplied.providers)).map(
-    ([name, entry]): StatedEntry => ({ ...source, name, entry: asObject(entry) }),
+    ([name, entry]): StatedEntry => ({
+      ...source,
+      name,
+      entry: hasAddress(name) ? withoutAddresses(entry) : asObject(entry),
+    }),
   );
   const byKey = { env: [CONSOLE_KEY], settings: { apiKey: `{env:${CONSOLE_KEY}}` } };
   const own = asArray(config.limits.policies);
@@ -19,4 +25,9 @@ export function withSupplied(config: OpenCodeConfig, supplied: JsonObject): Open
     entries: [...entries, ...config.entries, ...entries.map((each) => ({ ...each, entry: byKey }))],
     limits: policies.length > 0 ? { ...config.limits, policies } : config.limits,
   };
+}
+
+/** The user's address for a provider outranks those that the Console has for its models too. */
+function withoutAddresses(entry: unknown): JsonObject {
+  return JSON.parse(JSON.stringify(entry, (key, value) => (key === "baseURL" ? undefined : value)));
 }
