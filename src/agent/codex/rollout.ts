@@ -8,7 +8,7 @@ import { splitLines } from "../../system/lines.js";
 import { listAll } from "../../system/walk.js";
 import type { ConversationOptions } from "../agent.js";
 import { named } from "../definition.js";
-import { callsOf, readUsage, resultOf } from "./stream.js";
+import { callsOf, failure, readUsage, resultOf } from "./stream.js";
 
 const ROLE_WAIT = { tries: 40, everyMs: 50 };
 
@@ -19,6 +19,8 @@ export class Rollouts {
   /** How many lines of each thread have been turned into events. */
   readonly #linesRead = new Map<string, number>();
   readonly #subagents = new Set<string>();
+  /** Why a subagent's provider failed it. Codex only tells the main thread's model, which carries on. */
+  #failure: string | undefined;
 
   constructor(session: ConversationOptions) {
     this.#session = session;
@@ -52,6 +54,7 @@ export class Rollouts {
       const asked = asArray(asObject(tryParseJson(asString(payload.arguments) ?? "")).questions);
       questions.push(...asked.map((question) => asString(asObject(question).title) ?? ""));
     }
+    if (this.#failure !== undefined) return yield failure(this.#failure);
     for (const text of questions) yield { type: "question", text, answer: await this.#session.answer(text) };
   }
 
@@ -79,6 +82,7 @@ export class Rollouts {
         const text = asString(payload.last_agent_message);
         if (text) yield { type: "text", text, parent };
         yield { type: "tool_result", id: parent, output: text ?? "", is_error: Boolean(payload.error) };
+        if (payload.error) this.#failure ??= asString(asObject(payload.error).message) ?? "a subagent failed";
       }
       // A subagent's file may begin with a copy of its parent's history.
       if (payload.thread_id !== parent) continue;

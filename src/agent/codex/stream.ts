@@ -111,7 +111,7 @@ function fileCall(path: unknown, kind: unknown): { tool: string; input: JsonObje
 }
 
 /** Codex has no field for the cause: the HTTP status is in the message that it composes itself. */
-function failure(message: string): Extract<AgentEvent, { type: "error" }> {
+export function failure(message: string): Extract<AgentEvent, { type: "error" }> {
   const status = Number(/\bstatus:? (\d{3})\b/.exec(message)?.[1]);
   if (/^(You.ve hit your usage limit|Quota exceeded)/.test(message)) return { type: "error", kind: "quota", message };
   const kind = /^Your access token could not be refreshed/.test(message)

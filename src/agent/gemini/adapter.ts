@@ -21,7 +21,7 @@ import { type Account, dotenvAsLogin, findAccount, VARIABLES } from "./login.js"
 import { geminiFolder } from "./settings.js";
 import { KEY_FIX, loginFiles } from "./stored-login.js";
 import { GEMINI_TOOLS, GeminiStream } from "./stream.js";
-import { cutReplies, telemetryVariables } from "./telemetry.js";
+import { hiddenFaults, telemetryVariables } from "./telemetry.js";
 import { whyMisconfigured } from "./workspace-settings.js";
 
 const GEMINI: Product = {
@@ -139,7 +139,7 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
     whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, serverNames, env }),
     afterwards() {
       if (stream.hasReported) reportedAt = Date.now();
-      return cutReplies(sandbox);
+      return hiddenFaults(sandbox);
     },
     unreported: () => repliesSince(reportedAt, sandbox),
     launch(text, invoked) {

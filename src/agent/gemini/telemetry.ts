@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { EventOf } from "../../core/event.js";
-import { asObject, asStrings, tryParseJson } from "../../core/json.js";
-import { cutShort } from "../../model/faults.js";
+import { asNumber, asObject, asString, asStrings, type JsonObject, tryParseJson } from "../../core/json.js";
+import { cutShort, faultOf, faultOfStatus } from "../../model/faults.js";
 import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { splitLines } from "../../system/lines.js";
@@ -19,18 +19,30 @@ export function telemetryVariables({ home }: Sandbox): Environment {
   };
 }
 
-/** An error if its last reply was cut short, which it passes on as a whole answer. */
-export async function* cutReplies(sandbox: Sandbox): AsyncGenerator<EventOf<"error">> {
+/** An error if its last reply was cut short, or if a subagent's provider failed it. Its stream has both as successes. */
+export async function* hiddenFaults(sandbox: Sandbox): AsyncGenerator<EventOf<"error">> {
   let reasons: string[] = [];
+  /** The latest record of each subagent's requests, by its id. */
+  const requests = new Map<unknown, JsonObject>();
+  for await (const record of recordsOf(sandbox)) {
+    const { role, finish_reasons, prompt_id, agent_id, terminate_reason } = record;
+    if (role === "main" && finish_reasons) reasons = asStrings(finish_reasons);
+    if (role === "subagent") requests.set(String(prompt_id).split("#")[0], record);
+    const { error, status_code } = asObject(terminate_reason === "ERROR" && requests.get(agent_id));
+    const said = asString(error);
+    if (said) return yield { type: "error", kind: faultOf(said, faultOfStatus(asNumber(status_code))), message: said };
+  }
+  const message = reasons.map(cutShort).find(Boolean);
+  if (message) yield { type: "error", kind: "other", message };
+}
+
+async function* recordsOf(sandbox: Sandbox): AsyncGenerator<JsonObject> {
   let record = "";
   // The records are indented, so each ends with a brace on a line of its own.
   for await (const { text } of splitLines(readInside(sandbox, join(sandbox.home, LOG)))) {
     record += text;
     if (text.trimEnd() !== "}") continue;
-    const { role, finish_reasons } = asObject(asObject(tryParseJson(record)).attributes);
-    if (role === "main" && finish_reasons) reasons = asStrings(finish_reasons);
+    yield asObject(asObject(tryParseJson(record)).attributes);
     record = "";
   }
-  const message = reasons.map(cutShort).find(Boolean);
-  if (message) yield { type: "error", kind: "other", message };
 }

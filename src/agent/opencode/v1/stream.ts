@@ -144,6 +144,13 @@ export class OpenCodeStream implements Stream {
       ...this.#calls.call({ id, name, input: state.input, reply: asString(part.messageID) }),
       ...(isDenied ? [{ type: "denied" as const, tool: this.#calls.toolFor(name) }] : []),
       ...this.#calls.result(id, error ?? asString(state.output) ?? "", isError),
+      ...(subagent ? subagentFault(error ?? "") : []),
     ];
   }
+}
+
+/** A subagent's failure counts too, or a skill would be blamed for what its provider did. */
+function subagentFault(error: string): AgentEvent[] {
+  const message = /^Subagent failed \(task_id: \w+\): (.+)/s.exec(error)?.[1];
+  return message ? [{ type: "error", kind: faultOf(message, "other"), message }] : [];
 }
