@@ -20,6 +20,8 @@ export interface Reply {
   text?: string;
   /** In the Responses API a tool may have a namespace, and a text as its input makes the call free-form. */
   calls?: { name: string; input: unknown; namespace?: string }[];
+  /** In the Responses API, the query of a web search that the provider made itself. */
+  search?: string;
   /** Answer with an HTTP error instead. */
   status?: number;
   errorType?: string;
@@ -157,6 +159,16 @@ function sendOpenAi(response, body, reply, id) {
 
 function sendResponses(response, _body, reply, id) {
   const items = [
+    ...(reply.search
+      ? [
+          {
+            type: "web_search_call",
+            id: `ws_${id}`,
+            status: "completed",
+            action: { type: "search", query: reply.search },
+          },
+        ]
+      : []),
     ...(reply.text
       ? [{ type: "message", role: "assistant", content: [{ type: "output_text", text: reply.text }] }]
       : []),

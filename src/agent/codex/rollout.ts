@@ -41,6 +41,7 @@ export class Rollouts {
 
   /** What happened since the last time: subagents' work, then the main thread's explicit loads and questions. */
   async *news(thread: string | undefined): AsyncGenerator<AgentEvent> {
+    // Those that a subagent started join the set as it is read.
     for (const subagent of this.#subagents) yield* this.#ofSubagent(subagent);
     if (thread === undefined) return;
     const questions: string[] = [];
@@ -87,6 +88,9 @@ export class Rollouts {
       // A subagent's file may begin with a copy of its parent's history.
       if (payload.thread_id !== parent) continue;
       const [item, usage] = [asObject(payload.item), asObject(payload.usage)];
+      const child = item.type === "SubAgentActivity" && item.kind === "started" && asString(item.agent_thread_id);
+      if (child && !this.#subagents.has(child))
+        yield { type: "tool_call", id: child, parent, tool: "Task", input: { subagent_type: await this.adopt(child) } };
       const id = `${parent}-${String(item.id)}`;
       const calls = payload.type === "item_completed" ? callsOf(item) : [];
       for (const call of calls) yield { type: "tool_call", id, parent, ...call };

@@ -86,6 +86,7 @@ export function callsOf(item: JsonObject): { tool: string; input: JsonObject }[]
     case "FileChange":
       return Object.entries(asObject(item.changes)).map(([path, change]) => fileCall(path, asObject(change).type));
     case "web_search":
+    case "WebSearch":
       return [{ tool: "WebSearch", input: { query: item.query } }];
     case "mcp_tool_call":
     case "McpToolCall":

@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { AGENTS, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
-import { createProject, says, skillWith } from "../../support/project.js";
+import { createProject, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
 const call = (name: string, input: unknown): Reply => ({ calls: [{ name, input }] });
@@ -33,4 +33,20 @@ test.for([
 ])("on %s, a subagent that its provider fails is an error", async ([name, type], context) => {
   const { run } = await setUp(context, name, {}, AGENTS[name].delegate(type), () => [{ status: 400 }]);
   expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("scripted fault") }]);
+});
+
+test("on Codex, checks see a subagent's searches, and the calls of a subagent that it starts", async (context) => {
+  const { delegate, shell } = AGENTS.codex;
+  const [, wait] = delegate("default");
+  const input = { task_name: "deep", message: "Dig deeper.", fork_turns: "none" };
+  const spawn = { search: "cats", calls: [{ name: "spawn_agent", namespace: "collaboration", input }] };
+  const assertions = [
+    { type: "tool_use_called", tool: "Task", min_count: 2, max_count: 2 },
+    { type: "tool_use_called", tool: "WebSearch", input_matches: "cats" },
+    { type: "tool_use_called", tool: "Bash", name_matches: "echo deep" },
+  ];
+  const { run } = await setUp(context, "codex", { assertions }, delegate("default"), (text) =>
+    text.includes("Review.") ? [spawn, wait] : [shell("echo deep")],
+  );
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass"]);
 });
