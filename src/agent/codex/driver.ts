@@ -68,8 +68,10 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
       input: invoked ? `$${fullName(invoked)}  ${argumentsAfter(invoked.name, text)}` : text,
     }),
     async complete(event) {
-      if (event.type !== "tool_call" || event.tool !== "Task") return event;
-      return { ...event, input: { subagent_type: await rollouts.adopt(event.id) } };
+      if (event.type !== "tool_call") return event;
+      if (event.tool === "Task") return { ...event, input: { subagent_type: await rollouts.adopt(event.id) } };
+      if (!stream.sessionId || (event.tool !== "Write" && event.tool !== "Edit")) return event;
+      return { ...event, input: (await rollouts.nextChange(stream.sessionId, event.input.file_path)) ?? event.input };
     },
     async *unreported() {
       yield* rollouts.unreportedOfSubagents();

@@ -10,7 +10,7 @@ import type { ConversationOptions } from "../agent.js";
 import { named } from "../definition.js";
 import { callsOf, failure, readUsage, resultOf } from "./stream.js";
 
-const ROLE_WAIT = { tries: 40, everyMs: 50 };
+const LINE_WAIT = { tries: 40, everyMs: 50 };
 
 /** Codex's own record of each thread, in the fresh HOME. It holds what the stream leaves out. */
 export class Rollouts {
@@ -19,6 +19,8 @@ export class Rollouts {
   /** How many lines of each thread have been turned into events. */
   readonly #linesRead = new Map<string, number>();
   readonly #subagents = new Set<string>();
+  /** How often the stream has told of a change to each file. */
+  readonly #changes = new Map<unknown, number>();
   /** Why a subagent's provider failed it. Codex only tells the main thread's model, which carries on. */
   #failure: string | undefined;
 
@@ -27,16 +29,23 @@ export class Rollouts {
     this.#folder = join(session.sandbox.home, ".codex/sessions");
   }
 
-  /** Notes a subagent that was started, and gives its type. Its file may take a moment to appear. */
+  /** Notes a subagent that was started, and gives its type. */
   async adopt(thread: string): Promise<string | undefined> {
     this.#subagents.add(thread);
-    for (let tries = 0; tries < ROLE_WAIT.tries && !this.#session.signal.aborted; tries++) {
-      for await (const { type, payload } of this.#lines(thread)) {
-        if (type === "session_meta") return asString(asObject(payload).agent_role) ?? "default";
-      }
-      await delay(ROLE_WAIT.everyMs);
-    }
-    return undefined;
+    return this.#awaitNth(thread, 0, ({ type, payload }) =>
+      type === "session_meta" ? (asString(asObject(payload).agent_role) ?? "default") : undefined,
+    );
+  }
+
+  /** The input of the main thread's next Write or Edit of a file, with the text that the stream leaves out. */
+  nextChange(thread: string, path: unknown): Promise<JsonObject | undefined> {
+    const earlier = this.#changes.get(path) ?? 0;
+    this.#changes.set(path, earlier + 1);
+    return this.#awaitNth(thread, earlier, ({ payload }) => {
+      const { type, item } = asObject(payload);
+      const calls = type === "item_completed" && asObject(item).type === "FileChange" ? callsOf(asObject(item)) : [];
+      return calls.find(({ input }) => input.file_path === path)?.input;
+    });
   }
 
   /** What happened since the last time: subagents' work, then the main thread's explicit loads and questions. */
@@ -101,6 +110,23 @@ export class Rollouts {
         ...readUsage(usage),
       };
     }
+  }
+
+  /** What `pick` finds in a thread's lines after it has found `earlier` others. The file may lag a moment behind the stream. */
+  async #awaitNth<T>(
+    thread: string,
+    earlier: number,
+    pick: (line: JsonObject) => T | undefined,
+  ): Promise<T | undefined> {
+    for (let tries = 0; tries < LINE_WAIT.tries && !this.#session.signal.aborted; tries++) {
+      let count = 0;
+      for await (const line of this.#lines(thread)) {
+        const found = pick(line);
+        if (found !== undefined && count++ === earlier) return found;
+      }
+      await delay(LINE_WAIT.everyMs);
+    }
+    return undefined;
   }
 
   async *#unread(thread: string): AsyncGenerator<JsonObject> {

@@ -6,6 +6,7 @@ import { RunningTotal } from "../../core/usage.js";
 import { faultOf, faultOfStatus } from "../../model/faults.js";
 import { splitWords } from "../../system/programs.js";
 import type { Stream } from "../headless/driver.js";
+import { addedLines } from "../headless/tools.js";
 
 /** The output of `codex exec --json`. It leaves out subagents' work and questions, which are in the rollout files. */
 export class CodexStream implements Stream {
@@ -51,7 +52,8 @@ export class CodexStream implements Stream {
     }
     const id = `${this.#turn}-${String(item.id)}`;
     const calls = callsOf(item).map((call): AgentEvent => ({ type: "tool_call", id, ...call }));
-    if (calls.length === 0) return [];
+    // The text of a patch is only in the rollout, which has it once the patch has ended.
+    if (calls.length === 0 || (item.type === "file_change" && !isComplete)) return [];
     if (!isComplete) {
       this.#started.add(id);
       return calls;
@@ -82,9 +84,9 @@ export function callsOf(item: JsonObject): { tool: string; input: JsonObject }[]
     case "file_change":
       return asArray(item.changes)
         .map(asObject)
-        .map(({ path, kind }) => fileCall(path, kind));
+        .map(({ path, kind }) => fileCall(path, { type: kind }));
     case "FileChange":
-      return Object.entries(asObject(item.changes)).map(([path, change]) => fileCall(path, asObject(change).type));
+      return Object.entries(asObject(item.changes)).map(([path, change]) => fileCall(path, asObject(change)));
     case "web_search":
     case "WebSearch":
       return [{ tool: "WebSearch", input: { query: item.query } }];
@@ -107,8 +109,10 @@ export function resultOf(id: string, item: JsonObject): EventOf<"tool_result"> {
   };
 }
 
-function fileCall(path: unknown, kind: unknown): { tool: string; input: JsonObject } {
-  return { tool: kind === "add" ? "Write" : "Edit", input: { file_path: path } };
+function fileCall(file_path: unknown, change: JsonObject): { tool: string; input: JsonObject } {
+  if (change.type === "add") return { tool: "Write", input: { file_path, content: change.content } };
+  const diff = asString(change.unified_diff);
+  return { tool: "Edit", input: { file_path, new_string: diff && addedLines(diff) } };
 }
 
 /** Codex has no field for the cause: the HTTP status is in the message that it composes itself. */

@@ -66,10 +66,14 @@ export function patchCalls(patch: string): { tool: string; input: Record<string,
   return patch.split(/^(?=\*\*\* \w+ File: )/m).flatMap((section) => {
     const [, action, file_path] = /^\*\*\* (\w+) File: (.*)/.exec(section) ?? [];
     if (!file_path) return [];
-    const added = [...section.matchAll(/^\+(.*)/gm)].map(([, line]) => `${line}\n`).join("");
+    const added = addedLines(section);
     const input: Record<string, string> = { file_path, [action === "Add" ? "content" : "new_string"]: added };
     return { tool: action === "Add" ? "Write" : "Edit", input };
   });
+}
+
+export function addedLines(diff: string): string {
+  return [...diff.matchAll(/^\+(.*)/gm)].map(([, line]) => `${line}\n`).join("");
 }
 
 /** Whether a failed call's output is the guard's refusal, after whatever words the agent puts before it. */

@@ -50,3 +50,16 @@ test("on Codex, checks see a subagent's searches, and the calls of a subagent th
   );
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass"]);
 });
+
+test("on Codex, checks see the text of each Write and Edit", async (context) => {
+  const patch = "*** Begin Patch\n*** Update File: a.txt\n@@\n-first\n+second\n*** End Patch";
+  const assertions = [
+    { type: "tool_use_called", tool: "Write", args: { content: "first\n" }, min_count: 1, max_count: 1 },
+    { type: "tool_use_called", tool: "Edit", args: { new_string: "second\n" }, min_count: 1, max_count: 1 },
+  ];
+  const { run } = await setUp(context, "codex", { assertions }, [
+    AGENTS.codex.write("a.txt", "first\n"),
+    call("exec", `text(await tools.apply_patch(${JSON.stringify(patch)}))`),
+  ]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass"]);
+});
