@@ -122,6 +122,8 @@ function configOf(
       shell_snapshot: false,
       plugins: false,
       apps: false,
+      // A goal promises the model further turns, which `codex exec` does not give.
+      goals: false,
       unbounded_connection_retries: false,
       omit_skill_descriptions: !settings.showsDescriptions,
       shell_tool: hasTools,

@@ -63,3 +63,13 @@ test("on Codex, checks see the text of each Write and Edit", async (context) => 
   ]);
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass"]);
 });
+
+test("Codex's model cannot set a goal, and so does not count on further turns", async (context) => {
+  const { model, run } = await setUp(context, "codex", {}, [
+    call("exec", 'text("On offer: " + ALL_TOOLS.map(({ name }) => name).join(" "))'),
+  ]);
+  await run();
+  const [offered] = /^On offer: .*/m.exec(model.requests.at(-1).text);
+  expect(offered).toContain("exec_command");
+  expect(offered).not.toContain("goal");
+});
