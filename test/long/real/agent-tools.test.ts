@@ -73,3 +73,10 @@ test("Codex's model cannot set a goal, and so does not count on further turns", 
   expect(offered).toContain("exec_command");
   expect(offered).not.toContain("goal");
 });
+
+test("on OpenCode 2, a reply that waits for an image is not graded", async (context) => {
+  const { run } = await setUp(context, "opencode-2", {}, [call("experimental_image_generate", { prompt: "A cat" })]);
+  // The limit keeps OpenCode from asking a real provider for the image.
+  const { cases } = await run("--network", "none");
+  expect(cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("an image") }]);
+});

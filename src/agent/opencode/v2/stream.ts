@@ -32,6 +32,13 @@ const FAULTS: Record<string, ReturnType<typeof faultOf>> = {
 /** It would go on trying for a minute and a half, which can use up a trial's time before the run knows to slow down. */
 const MAX_ATTEMPTS = 4;
 
+/** The tool tells the model to end its reply and be resumed, so that reply is not one to grade. */
+const IMAGE_JOB: AgentEvent = {
+  type: "error",
+  kind: "blocked",
+  message: "OpenCode began to generate an image in the background, which a trial cannot wait for",
+};
+
 /** One session's reply so far. */
 interface Reply {
   /** The call that started the session, if it is a subagent's. */
@@ -156,7 +163,9 @@ export class ServerStream implements Stream {
       return [...this.#calls.call(call), ...this.#calls.result(call.id, "", status !== "completed")];
     });
     const denied = isDenied ? [{ type: "denied" as const, tool: this.#calls.toolFor(name) }] : [];
-    return [...inner, ...denied, ...this.#calls.result(id, output, isError)];
+    // A trigger case asks only whether the skill loads.
+    const unawaited = name === "experimental_image_generate" && !isError && !this.#endsAtLoad ? [IMAGE_JOB] : [];
+    return [...inner, ...denied, ...this.#calls.result(id, output, isError), ...unawaited];
   }
 }
 
