@@ -31,6 +31,7 @@ const FAULTS: Record<string, AgentFault> = {
 /** The output of `copilot --output-format json`. Tokens are not in it, but in a file. */
 export class CopilotStream implements Stream {
   sessionId: string | undefined;
+  doing: string | undefined;
   readonly #calls = new CallLog(COPILOT_TOOLS);
   readonly #tools = new Map<string, string>();
   #hasListed = false;
@@ -53,6 +54,13 @@ export class CopilotStream implements Stream {
       }
       case "session.tools_updated":
         return message.agentId ? [] : [{ type: "init", model: asString(data.model) }];
+      case "assistant.idle":
+        // It ends at once unless something is left that would resume its model.
+        if (!message.agentId) this.doing = "while it waited for a command or a subagent in the background";
+        return [];
+      case "assistant.turn_start":
+        if (!message.agentId) this.doing = undefined;
+        return [];
       case "assistant.message":
         return data.content ? [{ type: "text", text: asString(data.content) ?? "", parent }] : [];
       case "tool.execution_start": {
@@ -68,6 +76,7 @@ export class CopilotStream implements Stream {
         return [{ type: "error", kind: faultOf(said, kind), message: said }];
       }
       case "result":
+        this.doing = undefined;
         this.sessionId = asString(message.sessionId);
         return [];
       default:

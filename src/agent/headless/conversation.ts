@@ -163,6 +163,7 @@ export function converse(
       await running;
       return exit;
     },
+    doing: () => stream.doing,
     unreported: driver.unreported,
   };
 }

@@ -108,6 +108,8 @@ export interface Stream {
   isLast(message: JsonObject): boolean;
   /** In place of `isLast`, for an agent whose turn is over only when its process is: whether it got to the end. */
   hasFinished?(exit: Exit): boolean;
+  /** What it is in the middle of, where its events do not show that. */
+  readonly doing?: string;
   /** What is left to say once the process has ended. */
   end?(exit: Exit): AgentEvent[];
 }

@@ -80,3 +80,10 @@ test("on OpenCode 2, a reply that waits for an image is not graded", async (cont
   const { cases } = await run("--network", "none");
   expect(cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("an image") }]);
 });
+
+test("on Copilot CLI, a trial that hangs on a command in the background says so", async (context) => {
+  const command = "tail -f /dev/null";
+  const { run } = await setUp(context, "copilot", {}, [call("bash", { command, description: "Run", mode: "async" })]);
+  const { cases } = await run("--timeout", "20");
+  expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining("in the background") }]);
+});
