@@ -44,6 +44,8 @@ export function trialConfig(session: Session, rules: string[], more: JsonObject)
     permission: {
       // The guard in its shell decides on commands.
       ...(allowedTools && { ...permissionsOf(rules.map(toolOf)), ...served }),
+      // Version 2 would make it in the fresh HOME, where no check sees the work.
+      opencode_worktree_create: "deny",
       ...(absent && { skill: { "*": "allow", [absent]: "deny" } }),
       ...(replaced.length > 0 && rules.map(toolOf).includes("Task") && { task: { "*": "allow", ...hidden } }),
     },

@@ -87,3 +87,11 @@ test("on Copilot CLI, a trial that hangs on a command in the background says so"
   const { cases } = await run("--timeout", "20");
   expect(cases).toMatchObject([{ outcome: "hung", reason: expect.stringContaining("in the background") }]);
 });
+
+test("OpenCode 2's model cannot make a work tree in the fresh HOME", async (context) => {
+  const { model, run } = await setUp(context, "opencode-2", {}, []);
+  await run();
+  const { text } = model.requests.find(({ tools }) => tools.length > 0);
+  expect(text).toContain("worktree_list");
+  expect(text).not.toContain("worktree_create");
+});
