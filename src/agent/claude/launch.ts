@@ -90,7 +90,9 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
     const child = sandbox.start(
       [
         ...[program, "-p", "--output-format", "stream-json", "--verbose"],
-        ...["--strict-mcp-config", "--no-session-persistence", "--settings", join(sandbox.home, SETTINGS)],
+        ...["--strict-mcp-config", "--settings", join(sandbox.home, SETTINGS)],
+        // Hooks and resumed subagents read the saved session. A judge has neither, and none may land in the user's own folder.
+        ...(given.hooks && !login.env.CLAUDE_CONFIG_DIR ? [] : ["--no-session-persistence"]),
         ...(model ? ["--model", model] : []),
         ...args,
       ],

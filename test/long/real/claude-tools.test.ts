@@ -1,0 +1,55 @@
+// The tools that only Claude Code has, used as a skill would have its model use them.
+import { expect, test } from "vitest";
+import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { needsBubblewrap } from "../../support/programs.js";
+import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import type { Reply, Script } from "../../support/scripted-model.js";
+
+const { shell } = AGENTS.claude;
+const call = (name: string, input = {}): Reply => ({ calls: [{ name, input }] });
+const DONE = { text: "Done." };
+
+/** The model gives the `replies` and is then done. A subagent's model gives the `inner` ones, and repeats the last. */
+async function setUp(context, evals: object, replies: (Reply | Script)[], inner: Reply[] = []) {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([{ prompt: "Go.", ...evals }]));
+  await useAgents(project, ["claude"], (request) => {
+    const { body, step } = request;
+    if (!JSON.stringify(body.messages[0]).includes("Go.")) return inner[step] ?? inner.at(-1);
+    const reply = replies[step] ?? DONE;
+    return typeof reply === "function" ? reply(request) : reply;
+  });
+  return { project, run: (...flags: string[]) => runOn(project, "claude", ...flags) };
+}
+
+const RESUME: (Reply | Script)[] = [
+  call("Agent", { description: "Review", prompt: "Review." }),
+  ({ text }) => call("SendMessage", { to: /agentId: (\w+)/.exec(text)?.[1], message: "Write it down." }),
+];
+
+test("a subagent is resumed, and its calls are seen", async (context) => {
+  const assertions = [
+    { type: "file_written", path_glob: "review.txt" },
+    { type: "tool_use_called", tool: "Bash" },
+  ];
+  const { run } = await setUp(context, { assertions }, RESUME, [DONE, shell("echo fine > review.txt"), DONE]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass"]);
+});
+
+test("a resumed subagent that its provider fails is an error, and not the skill's failure", async (context) => {
+  const inner = [DONE, { status: 400, errorType: "invalid_request_error" }];
+  const { run } = await setUp(context, { assertions: [says("Done")] }, RESUME, inner);
+  expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("API Error: 400") }]);
+});
+
+test("a hook can read the session's transcript", async (context) => {
+  const command = `cp "$(grep -o '"transcript_path":"[^"]*' | cut -c20-)" session.txt`;
+  const settings = JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
+  const evals = {
+    setup: [`mkdir .claude; cat > .claude/settings.json <<'END'\n${settings}\nEND`],
+    assertions: [{ type: "file_content", path: "session.txt", contains: "Go." }],
+  };
+  const { run } = await setUp(context, evals, [shell("true")]);
+  const { cases, stderr } = await run();
+  expect(outcomes(cases), stderr).toEqual(["pass"]);
+});
