@@ -45,6 +45,8 @@ export function converse(launch: Launcher, version: string, session: Conversatio
   const unset = session.effort ? NO_OWN_EFFORT : undefined;
   const settings = {
     ...unset?.settings,
+    // In plan mode its classifier would otherwise decide which commands run, and refuse them all behind some gateways.
+    disableAutoMode: "disable",
     claudeMdExcludes: instructionsAbove(sandbox),
     // A skill that it bundles may have the name of a plugin's, and the project's settings may switch the target off.
     skillOverrides: absent ? { [absent]: "off" } : target && { [target.name]: target.plugin ? "off" : "on" },

@@ -53,3 +53,10 @@ test("a hook can read the session's transcript", async (context) => {
   const { cases, stderr } = await run();
   expect(outcomes(cases), stderr).toEqual(["pass"]);
 });
+
+test("in plan mode, the case decides which commands run", async (context) => {
+  const assertions = [{ type: "regex_match", target: "trace", pattern: "ran-42" }];
+  const probe = shell(`node -p '"ran-" + 6 * 7'`);
+  const { run } = await setUp(context, { assertions }, [call("EnterPlanMode"), probe]);
+  expect(outcomes((await run()).cases)).toEqual(["pass"]);
+});
