@@ -3,6 +3,7 @@ import { asArray, asNumber, asObject, asString, asStrings, type JsonObject } fro
 import type { Usage } from "../../core/usage.js";
 import { RunningTotal, sumUsage } from "../../core/usage.js";
 import { cutShort, faultOf, faultOfStatus } from "../../model/faults.js";
+import { PRESENTING_TOOLS, presentedBy } from "./presented.js";
 
 export const LOGIN_FIX = 'Run "claude auth login", or set ANTHROPIC_API_KEY';
 
@@ -21,6 +22,8 @@ export class ClaudeStream {
   hasStarted = false;
   /** Skill calls that await their result, by call id. */
   readonly #skillCalls = new Map<string, string>();
+  /** The ids of the calls that put a plan or findings before the user, and await their result. */
+  readonly #presenting = new Set<string>();
   readonly #installed: string[];
   /** The tasks that are subagents, forked skills included. */
   readonly #subagents = new Set<unknown>();
@@ -134,6 +137,7 @@ export class ClaudeStream {
       if (block.type === "text") return [{ type: "text", text: asString(block.text) ?? "", parent }];
       if (block.type !== "tool_use") return [];
       const [id, input] = [asString(block.id) ?? "", asObject(block.input)];
+      if (!parent && PRESENTING_TOOLS.includes(block.name)) this.#presenting.add(id);
       if (block.name === "Skill") this.#skillCalls.set(id, this.#bareName(asString(input.skill) ?? ""));
       return [
         {
@@ -164,6 +168,8 @@ export class ClaudeStream {
         is_error: block.is_error === true,
       };
       if (this.#hasSubagentFailed && !message.parent_tool_use_id) return [result, subagentFailure(result.output)];
+      const text = this.#presenting.delete(id) && presentedBy(asObject(message.tool_use_result));
+      if (text) return [result, { type: "text", text }];
       const name = this.#skillCalls.get(id);
       this.#skillCalls.delete(id);
       return name === undefined || result.is_error ? [result] : [result, { type: "skill", name }];

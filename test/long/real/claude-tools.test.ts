@@ -60,3 +60,31 @@ test("in plan mode, the case decides which commands run", async (context) => {
   const { run } = await setUp(context, { assertions }, [call("EnterPlanMode"), probe]);
   expect(outcomes((await run()).cases)).toEqual(["pass"]);
 });
+
+const PLAN: (Reply | Script)[] = [
+  call("EnterPlanMode"),
+  ({ text }) => call("Write", { file_path: /\/\S+\/plans\/[\w-]+\.md/.exec(text)?.[0], content: "Escape the query." }),
+  call("ExitPlanMode"),
+];
+const FINDING = {
+  file: "db.js",
+  line: 3,
+  category: "security",
+  summary: "Escape the query.",
+  failure_scenario: "A quote",
+};
+
+test.for([
+  ["a plan", PLAN, "Escape the query.\nDone."],
+  ["a finding", [call("ReportFindings", { findings: [FINDING] })], "db.js:3 (security): Escape the query.\n  A quote"],
+] as const)("%s that the user is shown is part of the reply", async ([, replies, shown], context) => {
+  const assertions = [says(shown), { ...says("Escape"), negate: true }];
+  const { run } = await setUp(context, { assertions }, [...replies]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "fail"]);
+});
+
+test("findings that Claude Code refuses are not part of the reply", async (context) => {
+  const report = call("ReportFindings", { findings: [{ ...FINDING, file: undefined }] });
+  const { run } = await setUp(context, { assertions: [says("Escape"), says("Done")] }, [report]);
+  expect(outcomes((await run()).checks)).toEqual(["fail", "pass"]);
+});
