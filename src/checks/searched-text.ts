@@ -7,15 +7,21 @@ import type { Step } from "../store/transcript.js";
 import { passIf, skipped } from "./grades.js";
 import { searchText } from "./search.js";
 import { TARGET_NAMES } from "./wording.js";
+import { copiesIn } from "./worktrees.js";
 
 export type SearchTarget = keyof typeof TARGET_NAMES;
 
 /** The text that a check's `target` names, in pieces. */
 export async function* searchedText(seen: Observation, target: SearchTarget): AsyncGenerator<Step<{ text: string }>> {
-  if (target === "created_files") yield { text: seen.created().join("\n"), step: 1 };
+  if (target === "created_files") yield { text: createdFiles(seen).join("\n"), step: 1 };
   else if (target === "mock_calls") yield* mockCalls(seen);
   else if (target === "trace") yield* trace(seen);
   else yield* seen.text(target);
+}
+
+function createdFiles(seen: Observation): string[] {
+  const copies = copiesIn(seen, { orEdited: true });
+  return seen.created().filter((path) => !copies.has(path));
 }
 
 /** The start of that text, and whether that is all of it. */

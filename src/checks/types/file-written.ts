@@ -8,6 +8,7 @@ import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { listOf, passIf } from "../grades.js";
 import { andList, quoteAll } from "../wording.js";
+import { copiesIn, matchingLess } from "../worktrees.js";
 /** Decided by the disk, so a file made by a shell command counts and a Write that failed does not. */
 export const fileWritten = defineCheck({
   schema: z.object({
@@ -25,11 +26,13 @@ export const fileWritten = defineCheck({
   grade: async (params, { seen }) => {
     const { path_glob: glob, min_count: min = 1, content_contains: phrases = [], content_matches: pattern } = params;
     const written = (await writtenFiles(seen)).filter((path) => !isGitData(path) || isGitData(glob));
-    const matching = seen.matching(glob, written);
+    const copies = copiesIn(seen);
+    const matching = matchingLess(copies, glob, written, seen);
     if (matching.length === 0) {
+      const others = written.filter((path) => !copies.has(path));
       return passIf(
         false,
-        written.length > 0 ? `nothing was written at ${glob}, only ${listOf(written)}` : "no file was written",
+        others.length > 0 ? `nothing was written at ${glob}, only ${listOf(others)}` : "no file was written",
       );
     }
     const wrote = `wrote ${listOf(matching)}`;

@@ -6,6 +6,7 @@ import type { Observation } from "../../evidence/observation.js";
 import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { passIf } from "../grades.js";
+import { copiesIn } from "../worktrees.js";
 
 const schema = z
   .object({ description: field.text.optional(), rubric: field.text.optional(), evidence_paths: field.texts.optional() })
@@ -33,9 +34,11 @@ function wording(params: Params): string {
 
 /** Globs start at the workspace or at the skill's folder, and a folder stands for its files. With none, the files that the agent wrote. */
 function artifacts(globs: string[], seen: Observation): string[] {
-  if (globs.length === 0)
-    return seen.changes.map(({ path }) => path).filter((path) => !isGitData(path) && seen.fileAt(path));
   const [changed, files] = [seen.changes.map(({ path }) => path).filter((path) => seen.fileAt(path)), seen.files()];
+  if (globs.length === 0) {
+    const copies = copiesIn(seen);
+    return changed.filter((path) => !isGitData(path) && !copies.has(path));
+  }
   const isInstalled = (path: string): boolean =>
     seen.evidence.installed.some((folder) => path.startsWith(`${folder}/`));
   const isPackage = (path: string): boolean =>

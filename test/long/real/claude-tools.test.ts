@@ -2,7 +2,7 @@
 import { expect, test } from "vitest";
 import { AGENTS, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
-import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import { createProject, judgeScript, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply, Script } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
@@ -87,4 +87,37 @@ test("findings that Claude Code refuses are not part of the reply", async (conte
   const report = call("ReportFindings", { findings: [{ ...FINDING, file: undefined }] });
   const { run } = await setUp(context, { assertions: [says("Escape"), says("Done")] }, [report]);
   expect(outcomes((await run()).checks)).toEqual(["fail", "pass"]);
+});
+
+const REPOSITORY = [
+  "git init -q; echo old > old.test.js; echo old > app.js; git add .",
+  "git -c user.name=Test -c user.email=test@example.invalid commit -qm first",
+];
+
+test("the files that a worktree has checked out are not the agent's work", async (context) => {
+  const assertions = [
+    { type: "file_written", path_glob: "**/*.test.js" },
+    { type: "file_created", path: "**/*.js" },
+    { type: "regex_match", target: "created_files", pattern: "\\.js" },
+    { type: "file_written", path_glob: "**/app.js", content_contains: "new" },
+    { type: "file_created", path: ".claude/worktrees/*/old.test.js" },
+    "It adds a test",
+    { type: "fuzzy", rubric: "It is tested" },
+  ];
+  const replies = [call("EnterWorktree", { name: "fix" }), shell("echo new > app.js")];
+  const { project, run } = await setUp(context, { setup: REPOSITORY, assertions }, replies);
+  project.write({ "judge.cjs": judgeScript(`(_, { evidence }) => ({ pass: evidence.includes("fix/old.test.js") })`) });
+  const { checks } = await run("--judge", "exec:./judge.cjs");
+  expect(outcomes(checks)).toEqual(["fail", "fail", "fail", "pass", "pass", "fail", "fail"]);
+  for (const { evidence } of project.judged()) expect(evidence).toContain("fix/app.js");
+});
+
+test("a file that is taken over from a subagent's worktree counts once", async (context) => {
+  const evals = { setup: REPOSITORY, assertions: [{ type: "file_created", path: "**/*.sql", max_count: 1 }] };
+  const replies = [
+    call("Agent", { description: "Migrate", prompt: "Migrate.", isolation: "worktree" }),
+    shell("cp .claude/worktrees/*/new.sql ."),
+  ];
+  const { run } = await setUp(context, evals, replies, [shell("echo new > new.sql"), DONE]);
+  expect((await run()).checks).toMatchObject([{ outcome: "pass", reason: "created new.sql" }]);
 });
