@@ -16,7 +16,7 @@ import { nativeTools } from "../headless/tools.js";
 import { linkHookCommand } from "../login/links.js";
 import { overrideCommand } from "../overrides.js";
 import { locate } from "../program.js";
-import { repliesSince } from "./chats.js";
+import { asModelGotIt, repliesSince } from "./chats.js";
 import { type Account, dotenvAsLogin, findAccount, VARIABLES } from "./login.js";
 import { geminiFolder } from "./settings.js";
 import { KEY_FIX, loginFiles } from "./stored-login.js";
@@ -137,6 +137,7 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
     },
     stream,
     whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, serverNames, env }),
+    complete: async (event) => (event.type === "tool_result" && !event.is_error ? asModelGotIt(event, sandbox) : event),
     afterwards() {
       if (stream.hasReported) reportedAt = Date.now();
       return hiddenFaults(sandbox);

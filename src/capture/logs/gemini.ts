@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { outcomeOf } from "../../agent/gemini/chats.js";
 import { geminiFolder } from "../../agent/gemini/settings.js";
 import { GEMINI_TOOLS } from "../../agent/gemini/stream.js";
 import { CallLog } from "../../agent/headless/tools.js";
@@ -11,8 +12,6 @@ import { type Log, type LogFormat, type Step, timeOf } from "../conversation.js"
 import { logFilesIn } from "./lines.js";
 
 const TOOLS = new CallLog(GEMINI_TOOLS);
-const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s;
-const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): .*)+$/;
 
 export const GEMINI_LOGS: LogFormat = {
   agent: "gemini",
@@ -76,9 +75,7 @@ function ofMessage(message: JsonObject): Step[] {
 
 function ofCall(call: JsonObject, time: number): Step[] {
   if (call.status !== "success" && call.status !== "error") return [];
-  const response = asObject(asObject(asObject(asArray(call.result)[0]).functionResponse).response);
-  const said = asString(response.output ?? response.error) ?? "";
-  const output = said.replace(WRAPPER, "$1");
+  const { output, exitCode } = outcomeOf(call);
   const failed = call.status === "error";
   const [event] = TOOLS.call({ id: "", name: asString(call.name) ?? "", input: call.args });
   if (event?.type !== "tool_call") return [];
@@ -94,11 +91,7 @@ function ofCall(call: JsonObject, time: number): Step[] {
   }
   const name = asString(tool === "Skill" ? input.skill : tool === "Task" ? input.subagent_type : undefined);
   if (name) return [{ type: "used", name, time }];
-  if (tool === "Bash") {
-    const exitCode = Number(/\nExit Code: (\d+)/.exec(SHELL_FOOTER.exec(output)?.[0] ?? "")?.[1] ?? 0);
-    const printed = output.replace(SHELL_FOOTER, "").replace(/^Output: (\(empty\)$)?/, "");
-    return [{ ...done, output: printed, exitCode, failed: exitCode !== 0, cwd: asString(input.dir_path) }];
-  }
+  if (tool === "Bash") return [{ ...done, exitCode, failed: exitCode !== 0, cwd: asString(input.dir_path) }];
   // It says something to the user only of a file that it did not read whole.
   if (tool === "Read") return [{ ...done, original: call.resultDisplay ? undefined : output }];
   const { isNewFile, originalContent } = asObject(call.resultDisplay);

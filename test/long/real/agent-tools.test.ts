@@ -22,7 +22,7 @@ async function setUp(
     if (tools.length === 0) return DONE;
     return (text.includes("Go now.") ? replies : inner(text))[step] ?? DONE;
   });
-  return { model, run: (...flags: string[]) => runOn(project, name, ...flags) };
+  return { project, model, run: (...flags: string[]) => runOn(project, name, ...flags) };
 }
 
 test.for([
@@ -94,4 +94,17 @@ test("OpenCode 2's model cannot make a work tree in the fresh HOME", async (cont
   const { text } = model.requests.find(({ tools }) => tools.length > 0);
   expect(text).toContain("worktree_list");
   expect(text).not.toContain("worktree_create");
+});
+
+test("on Gemini CLI, the transcript has a file's text, a subagent's answer and a command's failure", async (context) => {
+  const { read, shell, delegate, report, skill } = AGENTS.gemini;
+  const replies = [skill("demo"), read("a.txt"), ...delegate("generalist"), shell("echo printed; exit 3")];
+  const setup = ["echo in-the-file > a.txt"];
+  const { project, run } = await setUp(context, "gemini", { setup }, replies, () => [
+    report({ response: "from-the-subagent" }),
+  ]);
+  const transcript = project.read((await run()).cases[0].trials[0].transcript);
+  expect(transcript).toMatch(
+    /Loaded the skill demo.*Output\s+```text\nin-the-file.*from-the-subagent.*Failed\s+```text\nprinted/s,
+  );
 });
