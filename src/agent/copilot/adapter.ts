@@ -55,6 +55,8 @@ const HELPERS: Record<string, string[]> = {
   Bash: ["read_bash", "stop_bash", "list_bash"],
   Task: ["read_agent", "list_agents", "write_agent"],
 };
+/** After ten minutes it would give up on work in the background, and end well with a reply that still waits for it. */
+const WAITS_FOR_ALL = { COPILOT_TASK_WAIT_TIMEOUT_SECONDS: String(7 * 24 * 3600) };
 const HOOKS_PLUGIN = `${GUARD_FOLDER}/hooks-plugin`;
 const STARTUP_FILES = ["settings.json", "mcp-config.json", "lsp-config.json", "hooks", "extensions", "agents"];
 const CACHE = process.platform === "darwin" ? "Library/Caches" : ".cache";
@@ -208,7 +210,7 @@ function drive(env: Environment, choices: JsonObject, session: Session, rules: s
     },
     startupFiles: STARTUP_FILES.map((name) => `.copilot/${name}`),
     // The file that holds the user's login also lists their plugins.
-    env: { ...env, COPILOT_PLUGIN_DIR_ONLY: "true", COPILOT_AUTO_UPDATE: "false" },
+    env: { ...env, ...WAITS_FOR_ALL, COPILOT_PLUGIN_DIR_ONLY: "true", COPILOT_AUTO_UPDATE: "false" },
     stream,
     launch: (text, invoked) => ({
       args: [...args, ...(stream.sessionId ? [`--resume=${stream.sessionId}`] : [])],
