@@ -92,7 +92,7 @@ export function launcherOf({ program, model, login, route, settings, choices }: 
         ...[program, "-p", "--output-format", "stream-json", "--verbose"],
         ...["--strict-mcp-config", "--settings", join(sandbox.home, SETTINGS)],
         // Hooks and resumed subagents read the saved session. A judge has neither, and none may land in the user's own folder.
-        ...(given.hooks && !login.env.CLAUDE_CONFIG_DIR ? [] : ["--no-session-persistence"]),
+        ...(given.hooks && !all.CLAUDE_CONFIG_DIR ? [] : ["--no-session-persistence"]),
         ...(model ? ["--model", model] : []),
         ...args,
       ],
