@@ -109,7 +109,7 @@ export interface AgentProfile extends AgentRef {
   hasUnguardedTools?: boolean;
   /** What it needs to reach from inside the sandbox. */
   needs: Needs;
-  /** The user's settings that change what its model does, such as a pinned alias. A cached trial must have had the same. */
+  /** The user's settings that change what its model does, such as a pinned alias or a gateway. A cached trial must have had the same. */
   choices?: JsonObject;
   /** Whether a trial with no `skill` event shows that no skill loaded. */
   reportsActivation: boolean;

@@ -79,11 +79,10 @@ export const claudeAdapter: Adapter = {
       settings,
       choices,
     });
-    const addresses = Object.entries(login.env).flatMap(([variable, url]) =>
-      variable.endsWith("_BASE_URL") ? url : [],
-    );
+    const stated = Object.entries(login.env).flatMap(([variable, url]) => (variable.endsWith("_BASE_URL") ? url : []));
     const hidden = login.readOnlyFile ? login.needs.hidden : [configFolder(env)];
-    const endpoints = asStrings([route?.url, login.provider?.url, ...addresses, ...(login.needs.endpoints ?? [])]);
+    const addresses = asStrings([login.provider?.url, ...stated, ...(login.needs.endpoints ?? [])]);
+    const endpoints = asStrings([route?.url, ...addresses]);
     const needs = { ...login.needs, programs: [program], loginReaders: loginReaders(program), hidden, endpoints };
 
     return {
@@ -96,7 +95,7 @@ export const claudeAdapter: Adapter = {
         loginNote: login.note,
         keyFix: login.keyFix,
         keyVariables: login.secrets.filter((key) => isRealKey(env[key])),
-        choices,
+        choices: { ...choices, addresses },
         needs,
         reportsActivation: true,
         reportsCost: true,

@@ -62,6 +62,7 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
           session,
           rules,
         );
+      const addresses = asStrings([route && provider?.url, setup.needs.endpoints, cloud?.endpoints].flat());
       const ownLogin = `${product.title} uses your own login, with your settings, skills and memory switched off.`;
       return {
         profile: {
@@ -87,10 +88,10 @@ export function headlessAdapter(agent: HeadlessAgent): Adapter {
             logins: [...credentials, ...cloudFiles, ...(setup.needs.logins ?? [])],
             loginLinks: Object.keys(login.links),
             loginReaders: loginReaders(setup.command[0] ?? ""),
-            endpoints: asStrings([route?.url, route && provider?.url, setup.needs.endpoints, cloud?.endpoints].flat()),
+            endpoints: asStrings([route?.url, ...addresses]),
           },
           listsServersAtStart: !product.isUnverified,
-          choices: setup.choices,
+          choices: { ...setup.choices, addresses },
           reportsActivation: true,
           needsDescription: true,
           unseen,

@@ -8,7 +8,7 @@ const CHANGES = {
   plugIns: "a plug-in changed, or is not loaded",
   agent: "the agent changed",
   variables: "a value of --env changed",
-  machine: "the programs on PATH, or a worker's variables, changed",
+  machine: "the programs on PATH, the agent's settings or a worker's variables changed",
   mounts: "a mounted folder changed",
   runner: "a file that the case's runner loads changed",
 };

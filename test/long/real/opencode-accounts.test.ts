@@ -150,7 +150,7 @@ test("a provider that a Console's key supplies is reached and billed as in OpenC
   const anthropic = { options: { baseURL: "https://gateway.example.com/v1" } };
   project.write({ "../home/.config/opencode/opencode.json": { provider: { anthropic } } });
   await prompt(project, CLAUDE);
-  await run("--model", CLAUDE, "--no-cache");
+  await run("--model", CLAUDE);
   expect(sent()).toEqual(Array(2).fill("gateway.example.com console-key"));
 });
 

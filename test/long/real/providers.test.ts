@@ -432,3 +432,20 @@ test("OpenCode with a rarer provider's key and no model is refused, since a tria
   const { code, stderr } = await project.cli("run", "--agent", "opencode", "--judge", "none");
   expect([code, stderr]).toEqual([4, expect.stringContaining("DEEPSEEK_API_KEY is set")]);
 });
+
+test.for([
+  ["claude", (url) => ({ ".claude/settings.json": { env: { ANTHROPIC_BASE_URL: url } } })],
+  ["codex", (url) => ({ ".codex/config.toml": `openai_base_url = "${url}/v1"` })],
+])("a trial of %s's is run again once its settings name another gateway", async ([name, settings], context) => {
+  needsBubblewrap(context);
+  const project = createProject(skillWith([GO]));
+  const { url } = await useAgents(project, [name], () => ({ text: "Done." }));
+  Object.assign(project.env, { ANTHROPIC_BASE_URL: undefined, OPENAI_BASE_URL: undefined });
+  const reused = [];
+  for (const gateway of ["one", "one", "two"]) {
+    inHome(project, settings(`${url}/${gateway}`));
+    const { cases } = await project.cli("run", "--json", "--agent", name, "--judge", "none", "--trials", "1");
+    reused.push([cases[0].outcome, cases[0].trials[0].cached]);
+  }
+  expect(reused).toEqual([false, true, false].map((cached) => ["pass", cached]));
+});
