@@ -112,6 +112,12 @@ test("the files that a worktree has checked out are not the agent's work", async
   for (const { evidence } of project.judged()) expect(evidence).toContain("fix/app.js");
 });
 
+test("a file that git does not track, and that the agent copies into a worktree, is its work", async (context) => {
+  const evals = { setup: [...REPOSITORY, "echo own > p.js"], assertions: [{ type: "file_created", path: "**/*.js" }] };
+  const { run } = await setUp(context, evals, [shell("git worktree add -q tree; cp p.js tree")]);
+  expect((await run()).checks).toMatchObject([{ outcome: "pass", reason: "created tree/p.js" }]);
+});
+
 test("a file that is taken over from a subagent's worktree counts once", async (context) => {
   const evals = { setup: REPOSITORY, assertions: [{ type: "file_created", path: "**/*.sql", max_count: 1 }] };
   const replies = [
