@@ -10,6 +10,8 @@ import { Replies } from "./replies.js";
 
 export const NOUNS = { skill: "skill", command: "command", agent: "subagent", hook: "hook" };
 
+const UNKNOWN_SUBAGENT = /^(Subagent \S+ not found|Unknown agent type)/;
+
 /** The little that a trial must remember of its events, which themselves go straight to disk. */
 export class Watcher {
   usage: Usage = UNKNOWN_USAGE;
@@ -99,8 +101,9 @@ export class Watcher {
       case "tool_result": {
         const loads = this.#pending.get(event.id)?.loads;
         this.#pending.delete(event.id);
-        // A workflow reports only its start, so one that fails here has done nothing.
-        if (event.is_error && this.delegations.get(event.id) === "Workflow") this.delegations.delete(event.id);
+        // These started nothing. A workflow's result tells only of its start.
+        if (event.is_error && (this.delegations.get(event.id) === "Workflow" || UNKNOWN_SUBAGENT.test(event.output)))
+          this.delegations.delete(event.id);
         if (loads && event.is_error) this.#loadFailure = oneLine(event.output);
         if (loads && !event.is_error) this.hasActivated = true;
         return undefined;

@@ -1,6 +1,6 @@
 import { DEFAULT_THRESHOLDS } from "../config/thresholds.js";
 import { isGraded, type Verdict } from "../core/outcome.js";
-import type { CheckResult, Thresholds } from "../core/record.js";
+import type { CheckResult, Thresholds, TrialResult } from "../core/record.js";
 import { type Baseline, type CaseResult, type Rates, ratedChecks, votingTrials } from "../core/record.js";
 import { type Counts, rateOf, weightedCounts } from "./counts.js";
 import { triggerCounts } from "./triggers.js";
@@ -73,5 +73,10 @@ export function neverActivated(cases: CaseResult[]): boolean {
     .flatMap((each) =>
       votingTrials(each.trials, "with").filter((trial) => isGraded(trial.outcome) && !trial.setup_failed),
     );
-  return trials.length > 0 && trials.every((trial) => trial.activated === false);
+  return showsNoActivation(trials);
+}
+
+/** A trial that cannot tell, as after a subagent whose calls are hidden, does not outweigh those that can. */
+export function showsNoActivation(trials: Pick<TrialResult, "activated">[]): boolean {
+  return trials.some(({ activated }) => activated === false) && !trials.some(({ activated }) => activated);
 }

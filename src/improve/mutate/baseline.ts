@@ -2,6 +2,7 @@ import type { TrialResult } from "../../core/record.js";
 import { outcomeIn } from "../../schedule/confirm/pairs.js";
 import type { CaseRun, TrialSource } from "../../schedule/trial-source.js";
 import { allFinished } from "../../system/concurrency.js";
+import { showsNoActivation } from "../../verdict/verdict.js";
 
 /** By how many trials passes must lead for a check to be reliable, or fails for it to be red. */
 const LEADS = { reliable: 2, red: 3 };
@@ -42,7 +43,7 @@ export async function examineCase(source: TrialSource, caseRun: CaseRun): Promis
     caseRun,
     trials: trials.flat(),
     reliable: checks.filter(({ id }) => leadOf(id) >= LEADS.reliable).map(({ id }) => id),
-    isUnused: trials.flat().every((trial) => trial.replaced || trial.activated === false),
+    isUnused: showsNoActivation(trials.flat().filter(({ replaced }) => !replaced)),
     red: red().map(({ id, text }) => ({
       check: text,
       reason: grades.find((grade) => grade.id === id && grade.outcome === "fail")?.reason ?? "",
