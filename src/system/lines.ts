@@ -18,11 +18,12 @@ const PIECE_LENGTH = 64 * KiB;
 
 /**
  * Splits a stream into lines in bounded memory. A line that may be a JSON object is held until it
- * ends, up to `maxLength`; any other long line is handed on in pieces.
+ * ends, up to `maxLength`, after which `ifLonger` decides. Any other long line is handed on in pieces.
  */
 export async function* splitLines(
   chunks: AsyncIterable<string> | Iterable<string>,
   maxLength: number = LIMITS.eventBytes,
+  ifLonger: "throw" | "split" = "throw",
 ): AsyncGenerator<Line> {
   let pending = "";
   let whole = true;
@@ -36,10 +37,10 @@ export async function* splitLines(
     pending += chunk.slice(start);
     if (pending.length < PIECE_LENGTH) continue;
     mayBeJson ||= whole && /^\s*\{/.test(pending);
-    if (pending.length > maxLength) throw new LineTooLong();
-    if (mayBeJson) continue;
+    if (pending.length > maxLength && ifLonger === "throw") throw new LineTooLong();
+    if (mayBeJson && pending.length <= maxLength) continue;
     yield { text: pending, whole: false };
-    [pending, whole] = ["", false];
+    [pending, whole, mayBeJson] = ["", false, false];
   }
   if (pending) yield { text: pending, whole };
 }

@@ -1,16 +1,12 @@
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import type { AgentEvent } from "../../core/event.js";
 import { asArray, asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
 import { sumUsage, type Usage } from "../../core/usage.js";
-import { readInside } from "../../sandbox/home.js";
-import { splitLines } from "../../system/lines.js";
 import { listAll } from "../../system/walk.js";
 import type { ConversationOptions } from "../agent.js";
 import { named } from "../definition.js";
+import { onceRecorded, recordsIn } from "../headless/records.js";
 import { callsOf, failure, readUsage, resultOf } from "./stream.js";
-
-const LINE_WAIT = { tries: 40, everyMs: 50 };
 
 /** Codex's own record of each thread, in the fresh HOME. It holds what the stream leaves out. */
 export class Rollouts {
@@ -112,21 +108,16 @@ export class Rollouts {
     }
   }
 
-  /** What `pick` finds in a thread's lines after it has found `earlier` others. The file may lag a moment behind the stream. */
-  async #awaitNth<T>(
-    thread: string,
-    earlier: number,
-    pick: (line: JsonObject) => T | undefined,
-  ): Promise<T | undefined> {
-    for (let tries = 0; tries < LINE_WAIT.tries && !this.#session.signal.aborted; tries++) {
+  /** What `pick` finds in a thread's lines after it has found `earlier` others. */
+  #awaitNth<T>(thread: string, earlier: number, pick: (line: JsonObject) => T | undefined): Promise<T | undefined> {
+    return onceRecorded(this.#session.signal, async () => {
       let count = 0;
       for await (const line of this.#lines(thread)) {
         const found = pick(line);
         if (found !== undefined && count++ === earlier) return found;
       }
-      await delay(LINE_WAIT.everyMs);
-    }
-    return undefined;
+      return undefined;
+    });
   }
 
   async *#unread(thread: string): AsyncGenerator<JsonObject> {
@@ -138,9 +129,6 @@ export class Rollouts {
 
   async *#lines(thread: string): AsyncGenerator<JsonObject> {
     const file = listAll(this.#folder).find((path) => path.endsWith(`${thread}.jsonl`));
-    if (file === undefined) return;
-    for await (const { text } of splitLines(readInside(this.#session.sandbox, join(this.#folder, file)))) {
-      yield asObject(tryParseJson(text));
-    }
+    if (file !== undefined) yield* recordsIn(this.#session.sandbox, join(this.#folder, file));
   }
 }

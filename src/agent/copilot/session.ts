@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import type { EventOf } from "../../core/event.js";
-import { asObject, asString, tryParseJson } from "../../core/json.js";
+import { asObject, asString } from "../../core/json.js";
 import { cutShort } from "../../model/faults.js";
-import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { splitLines } from "../../system/lines.js";
+import { recordsIn } from "../headless/records.js";
 
 /**
  * An error if a reply in words was cut short, which only Copilot CLI's own record of the session tells. It may ask
@@ -13,8 +12,7 @@ import { splitLines } from "../../system/lines.js";
 export async function* cutReplies(sandbox: Sandbox, session: string | undefined): AsyncGenerator<EventOf<"error">> {
   if (session === undefined) return;
   const file = join(sandbox.home, ".copilot/session-state", session, "events.jsonl");
-  for await (const { text } of splitLines(readInside(sandbox, file))) {
-    const { type, data } = asObject(tryParseJson(text));
+  for await (const { type, data } of recordsIn(sandbox, file)) {
     const { finishReason, numToolCalls } = asObject(asObject(data).usage);
     const message = type === "session.usage_record" && !numToolCalls && cutShort(asString(finishReason));
     if (message) return yield { type: "error", kind: "other", message };

@@ -137,7 +137,7 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
     },
     stream,
     whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, serverNames, env }),
-    complete: async (event) => (event.type === "tool_result" && !event.is_error ? asModelGotIt(event, sandbox) : event),
+    complete: async (event) => (event.type === "tool_result" && !event.is_error ? asModelGotIt(event, session) : event),
     afterwards() {
       if (stream.hasReported) reportedAt = Date.now();
       return hiddenFaults(sandbox);

@@ -1,19 +1,16 @@
 // Gemini CLI's own record of its conversations, which holds what its stream leaves out.
 import { join } from "node:path";
-import { setTimeout as delay } from "node:timers/promises";
 import type { EventOf } from "../../core/event.js";
-import { asArray, asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
+import { asArray, asObject, asString, type JsonObject } from "../../core/json.js";
 import type { Usage } from "../../core/usage.js";
-import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
-import { splitLines } from "../../system/lines.js";
 import { listAll } from "../../system/walk.js";
+import type { ConversationOptions } from "../agent.js";
+import { onceRecorded, recordsIn } from "../headless/records.js";
 import { usageOf } from "./stream.js";
 
 const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s;
-const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): .*)+$/;
-/** A result is recorded a moment after the stream has told of it. */
-const RECORD_WAIT = { tries: 40, everyMs: 50 };
+const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): .*)+(?=(\n<\/untrusted_context>)?$)/;
 
 /** What each reply since a time took. The stream tells only at the end of a turn. */
 export async function* repliesSince(time: number, sandbox: Sandbox): AsyncGenerator<Usage> {
@@ -25,21 +22,20 @@ export async function* repliesSince(time: number, sandbox: Sandbox): AsyncGenera
 }
 
 /** The stream has what a user is shown, which is nothing of a file or a subagent's answer, and no exit code. */
-export async function asModelGotIt(result: EventOf<"tool_result">, sandbox: Sandbox): Promise<EventOf<"tool_result">> {
-  for (let tries = 0; tries < RECORD_WAIT.tries; tries++) {
-    for await (const { toolCalls } of messagesWith(result.id, sandbox)) {
-      const call = asArray(toolCalls)
-        .map(asObject)
-        .find(({ id }) => id === result.id);
-      if (!call?.result) continue;
-      // A skill's body is not something that the agent found.
-      if (call.name === "activate_skill") return result;
-      const { output, exitCode = 0 } = outcomeOf(call);
-      return { ...result, output, is_error: exitCode !== 0 };
-    }
-    await delay(RECORD_WAIT.everyMs);
-  }
-  return result;
+export async function asModelGotIt(
+  result: EventOf<"tool_result">,
+  { sandbox, signal }: Pick<ConversationOptions, "sandbox" | "signal">,
+): Promise<EventOf<"tool_result">> {
+  const call = await onceRecorded(signal, async () => {
+    for await (const { toolCalls } of messagesWith(result.id, sandbox))
+      for (const each of asArray(toolCalls).map(asObject)) if (each.id === result.id && each.result) return each;
+    return undefined;
+  });
+  // A skill's body is not something that the agent found.
+  if (!call || call.name === "activate_skill") return result;
+  const { output, exitCode } = outcomeOf(call);
+  // The stream has the whole of a command's output, which the record cuts.
+  return exitCode === undefined ? { ...result, output } : { ...result, is_error: exitCode !== 0 };
 }
 
 /** Of a recorded call. Only a shell command has an exit code. */
@@ -47,20 +43,18 @@ export function outcomeOf({ name, result }: JsonObject): { output: string; exitC
   const response = asObject(asObject(asObject(asArray(result)[0]).functionResponse).response);
   const output = (asString(response.output ?? response.error) ?? "").replace(WRAPPER, "$1");
   if (name !== "run_shell_command") return { output };
+  const footer = SHELL_FOOTER.exec(output)?.[0] ?? "";
+  const [code, signal] = ["Exit Code", "Signal"].map((label) => new RegExp(`\\n${label}: (\\d+)`).exec(footer)?.[1]);
   return {
     output: output.replace(SHELL_FOOTER, "").replace(/^Output: (\(empty\)$)?/, ""),
-    exitCode: Number(/\nExit Code: (\d+)/.exec(SHELL_FOOTER.exec(output)?.[0] ?? "")?.[1] ?? 0),
+    exitCode: signal ? 128 + Number(signal) : Number(code ?? 0),
   };
 }
 
-/** From the fresh HOME. Lines without `word` are not parsed. */
 async function* messagesWith(word: string, sandbox: Sandbox): AsyncGenerator<JsonObject> {
   const folder = join(sandbox.home, ".gemini/tmp");
   for (const path of listAll(folder).filter((name) => /\/chats\/.*\.jsonl$/.test(name))) {
-    for await (const { text } of splitLines(readInside(sandbox, join(folder, path)))) {
-      if (!text.includes(word)) continue;
-      const line = asObject(tryParseJson(text));
+    for await (const line of recordsIn(sandbox, join(folder, path), word))
       yield* [line, ...asArray(asObject(line.$set).messages).map(asObject)];
-    }
   }
 }

@@ -108,3 +108,37 @@ test("on Gemini CLI, the transcript has a file's text, a subagent's answer and a
     /Loaded the skill demo.*Output\s+```text\nin-the-file.*from-the-subagent.*Failed\s+```text\nprinted/s,
   );
 });
+
+test("on Gemini CLI, a long output stays whole, and a huge file stops nothing", async (context) => {
+  const { read, shell } = AGENTS.gemini;
+  const setup = ["{ echo %PDF-1.4; head -c 13000000 /dev/zero; } > big.pdf"];
+  const replies = [read("big.pdf"), shell("seq -f 'row %g' 9000; exit 4"), shell("echo before; kill -9 $$")];
+  const assertions = ["row 4500", 'row 9000[^{]*"is_error":true', 'before[^{]*"is_error":true'].map((pattern) => ({
+    type: "regex_match",
+    target: "trace",
+    pattern,
+  }));
+  const { run } = await setUp(context, "gemini", { setup, assertions }, replies);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass"]);
+});
+
+test.for([
+  ["gemini", "generalist", "skipped"],
+  ["gemini", "missing", "fail"],
+  ["opencode", "general", "skipped"],
+  ["opencode", "missing", "fail"],
+])("on %s, after a call for the subagent %s, that the skill fires is %s", async ([name, type, outcome], context) => {
+  const { run } = await setUp(
+    context,
+    name,
+    { assertions: [{ type: "skill_activated" }] },
+    AGENTS[name].delegate(type),
+  );
+  expect(outcomes((await run()).checks)).toEqual([outcome]);
+});
+
+test("a trial with a hidden subagent does not hide that the skill loaded in no other", async (context) => {
+  const { project, run } = await setUp(context, "gemini", {}, AGENTS.gemini.delegate("generalist"));
+  project.write(skillWith(["Go now.", "Stay."].map((prompt) => ({ prompt, assertions: [says("Done")] }))));
+  expect((await run()).stdout).toContain("The skill never loaded");
+});
