@@ -8,7 +8,9 @@ import type { ModelRequest, Reply, Script } from "./scripted-model.js";
 
 export const KEY = "sk-dummy-key";
 
-const call = (name: string, input: unknown, namespace?: string): Reply => ({ calls: [{ name, input, namespace }] });
+export const call = (name: string, input: unknown = {}, namespace?: string): Reply => ({
+  calls: [{ name, input, namespace }],
+});
 export const workspaceOf = (request: ModelRequest) =>
   /\/[^\s"'<>]*\/(skilltrial-\w+|work)\/workspace/.exec(request.text)?.[0];
 

@@ -1,11 +1,10 @@
 // The less usual tools of the agents other than Claude Code, and the calls that their streams leave out.
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
-const call = (name: string, input: unknown): Reply => ({ calls: [{ name, input }] });
 const DONE = { text: "Done." };
 
 /** `replies` are the main thread's, and `inner` gives a subagent's. Each says that it is done once it has no more. */

@@ -1,12 +1,11 @@
 // The tools that only Claude Code has, used as a skill would have its model use them.
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, judgeScript, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply, Script } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
-const call = (name: string, input = {}): Reply => ({ calls: [{ name, input }] });
 const DONE = { text: "Done." };
 
 /** The model gives the `replies` and is then done. A subagent's model gives the `inner` ones, and repeats the last. */

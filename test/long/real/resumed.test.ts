@@ -1,13 +1,12 @@
 // Work that an agent leaves in the background, and that resumes its model after a reply.
 import { expect, test } from "vitest";
-import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { GO, STORED_KEY, withStoredLogin } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
-const call = (name: string, input: object): Reply => ({ calls: [{ name, input }] });
 const workflow = (body: string) =>
   call("Workflow", { script: `export const meta = { name: "w", description: "Search" };\n${body}` });
 const monitor = (command: string) => call("Monitor", { command, description: "Watch", timeout_ms: 600_000 });

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { AGENTS } from "../../support/agents.js";
+import { AGENTS, call } from "../../support/agents.js";
 import { useContainers } from "../../support/containers.js";
 import { GO, STORED_KEY, serveGitHub, withStoredLogin } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
@@ -18,7 +18,6 @@ const SERVER = {
   ".claude-plugin/plugin.json": { name: "kit" },
   ".mcp.json": { mcpServers: { "github-mcp-server": { command: "node", args: ["${CLAUDE_PLUGIN_ROOT}/server.cjs"] } } },
 };
-const call = (name: string, input: unknown): Reply => ({ calls: [{ name, input }] });
 const hooksOf = (event: string, hook: object) => ({ [event]: [{ hooks: [{ type: "command", ...hook }] }] });
 
 test.for([
