@@ -142,7 +142,7 @@ test("whatever the edit and the way of reading, a cached run gives what a fresh 
     (file) => `ln -s ${file} soft && cat soft`,
     (file) => `grep -c e ${file}`,
     (file) => `wc -c < ${file}`,
-    (file) => `ls -l ${file} | cut -d' ' -f5,9-`,
+    (file) => `ls -l ${file} | tr -s ' ' | cut -d' ' -f5,9-`,
     (file) => `find $(dirname ${file}) -type f | sort | xargs cat | wc -w`,
     (file) => `touch -r ${file} then; cat ${file}; touch -r then ${file}`,
     (file) => `node ${DEMO}/read.cjs ${Buffer.from(file).toString("hex")}`,
