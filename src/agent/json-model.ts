@@ -1,7 +1,8 @@
 import { UserError } from "../core/errors.js";
+import { hashOf } from "../core/hash.js";
 import { extractJson, type JsonObject } from "../core/json.js";
 import { endOf, oneLine } from "../core/text.js";
-import type { AgentRef } from "../core/trial.js";
+import type { JudgeRef } from "../core/trial.js";
 import { UNKNOWN_USAGE } from "../core/usage.js";
 import { createPolicy, defaultParent, type SandboxSettings } from "../sandbox/policy.js";
 import { withSandbox } from "../sandbox/sandbox.js";
@@ -30,7 +31,7 @@ export function questionFor(task: string, forModel: ModelQuestion, facts: JsonOb
   return { forModel: { ...forModel, schema }, request: { ...facts, task, prompt: `${system}\n\n${prompt}`, schema } };
 }
 
-export interface JudgeProfile extends AgentRef {
+export interface JudgeProfile extends JudgeRef {
   billing: string;
   mayFallBack?: boolean;
   seesImages?: boolean;
@@ -68,10 +69,10 @@ export async function prepareJsonModel(
 export function modelOfAgent(agent: Agent, { env, root }: AgentSetting, variables: string[]): JsonModel | undefined {
   const ask = agent.ask?.bind(agent);
   if (!ask) return undefined;
-  const { name, model, mayFallBack, version, billing, seesImages, reportsCost } = agent.profile;
+  const { name, model, mayFallBack, version, billing, seesImages, reportsCost, choices = {} } = agent.profile;
   const policy = createPolicy({ mode: "dir", parent: defaultParent(root), env, variables, hidden: [] });
   return {
-    profile: { name, model, mayFallBack, version, billing, seesImages, reportsCost },
+    profile: { name, model, mayFallBack, version, billing, seesImages, reportsCost, choices: hashOf(choices) },
     ask: ({ forModel }, signal) =>
       withSandbox(policy, (sandbox) => {
         const answer = ask(forModel, sandbox, signal);

@@ -1,6 +1,7 @@
 // Several judges go by one name, `panel:claude codex`, so that settings, records and jobs hold a panel as they hold a judge.
 
 import { refuseFlag } from "../core/errors.js";
+import { hashOf } from "../core/hash.js";
 import { shellWord } from "../core/shell.js";
 import type { AgentRef } from "../core/trial.js";
 import { splitWords } from "../system/programs.js";
@@ -57,6 +58,7 @@ export function panelOf(name: string, members: JsonModel[]): JsonModel {
       model: joinModels(profiles.map(({ model }) => model)),
       version: profiles.map(({ version }) => version).join(" "),
       billing: [...new Set(profiles.map(({ billing }) => billing))].join(" and "),
+      choices: hashOf(profiles.map(({ choices }) => choices)),
       members: profiles,
     },
     ask(question, signal) {

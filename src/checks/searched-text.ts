@@ -2,32 +2,34 @@ import { mcpToolName, resultText } from "../core/mcp.js";
 import type { Grade } from "../core/outcome.js";
 import { quote } from "../core/text.js";
 import { isLoading } from "../evidence/loading.js";
-import type { Observation } from "../evidence/observation.js";
+import type { Observation, ReplyPart } from "../evidence/observation.js";
 import type { Step } from "../store/transcript.js";
 import { passIf, skipped } from "./grades.js";
 import { searchText } from "./search.js";
 import { TARGET_NAMES } from "./wording.js";
-import { copiesIn } from "./worktrees.js";
 
 export type SearchTarget = keyof typeof TARGET_NAMES;
 
+type Searched = SearchTarget | ReplyPart;
+
+/** The agent's own message comes first, so that a pattern for the whole of it is not broken by a plan that was shown before. */
+export async function narrowed(seen: Observation, target: SearchTarget, regex: RegExp): Promise<Searched> {
+  if (target !== "result" || !(await seen.hasPresented())) return target;
+  return (await searchText(seen.text("message"), regex)).excerpt === undefined ? target : "message";
+}
+
 /** The text that a check's `target` names, in pieces. */
-export async function* searchedText(seen: Observation, target: SearchTarget): AsyncGenerator<Step<{ text: string }>> {
-  if (target === "created_files") yield { text: createdFiles(seen).join("\n"), step: 1 };
+export async function* searchedText(seen: Observation, target: Searched): AsyncGenerator<Step<{ text: string }>> {
+  if (target === "created_files") yield { text: seen.created().join("\n"), step: 1 };
   else if (target === "mock_calls") yield* mockCalls(seen);
   else if (target === "trace") yield* trace(seen);
   else yield* seen.text(target);
 }
 
-function createdFiles(seen: Observation): string[] {
-  const copies = copiesIn(seen, { orEdited: true });
-  return seen.created().filter((path) => !copies.has(path));
-}
-
 /** The start of that text, and whether that is all of it. */
 export async function startOf(
   seen: Observation,
-  target: SearchTarget,
+  target: Searched,
   maxLength: number,
 ): Promise<{ text: string; isWhole: boolean }> {
   let text = "";
@@ -78,7 +80,7 @@ export async function gradeSearch(
   wanted: string,
   { target = "result", negate = false }: { target?: SearchTarget; negate?: boolean },
 ): Promise<Grade> {
-  const { excerpt, step, isCertain } = await searchText(searchedText(seen, target), regex);
+  const { excerpt, step, isCertain } = await searchText(searchedText(seen, await narrowed(seen, target, regex)), regex);
   const part = TARGET_NAMES[target];
   if (!isCertain) return skipped(`${part} is too long for ${wanted} to be decided`);
   if (excerpt !== undefined) return passIf(!negate, `${part} has ${quote(excerpt, 140)}`, step);

@@ -25,9 +25,10 @@ export type AgentEvent =
   | { type: "init"; model?: string; skills?: string[]; plugins?: string[]; plugin_errors?: string[]; tools?: string[] }
   /**
    * `parent` is the call that started the subagent which is speaking. `stdout` marks a piece of a
-   * program's plain output: it carries its own line ends and is always part of the reply.
+   * program's plain output: it carries its own line ends and is always part of the reply. `presented`
+   * marks what a tool put before the user, such as a plan.
    */
-  | { type: "text"; text: string; parent?: string; stdout?: boolean }
+  | { type: "text"; text: string; parent?: string; stdout?: boolean; presented?: boolean }
   /** Calls with the same `reply` came in one reply of the model, where the agent tells. */
   | { type: "tool_call"; id: string; tool: string; input: JsonObject; parent?: string; reply?: string }
   | { type: "tool_result"; id: string; output: string; is_error: boolean }

@@ -5,6 +5,7 @@ import type { McpMode } from "./mcp.js";
 import type { Grade } from "./outcome.js";
 import type { Answer, Staging } from "./staging.js";
 import type { TargetKind } from "./target.js";
+import type { FileChange } from "./tree.js";
 import type { Usage } from "./usage.js";
 import { type Mounted, treesOf, type World } from "./world.js";
 
@@ -23,6 +24,11 @@ export interface AgentRef {
   model: string | null;
   /** Changes whenever its behaviour could. */
   version: string;
+}
+
+export interface JudgeRef extends AgentRef {
+  /** Of the user's settings that change what its model does, such as a gateway. A cached answer must have had the same. */
+  choices?: Hash;
 }
 
 /** What some formats set for one case. */
@@ -63,7 +69,7 @@ export interface TrialSpec {
   answers: Answer[];
   staging?: Staging;
   /** The judge, where it plays the user or a server. */
-  player?: AgentRef;
+  player?: JudgeRef;
   /** Null: the agent's usual tools. */
   allowedTools: string[] | null;
   mcp: McpMode;
@@ -121,6 +127,8 @@ export interface Evidence {
   given?: string[];
   /** What is in neither `before` nor `after`, since it was mounted. */
   mounts?: Mounted[];
+  /** The git worktrees that the agent made, outer ones first. */
+  worktrees?: Worktree[];
   /** The tools that the agent had. Absent where that is not known. */
   tools?: string[];
   /** The MCP tools among them, which are always known. */
@@ -167,6 +175,15 @@ export interface Evidence {
   grades?: Record<string, Grade>;
   /** Only where masking changed a text: the hashes of the checks that saw the real one. */
   sawUnmasked?: string[];
+}
+
+/** Its paths start at the workspace. */
+export interface Worktree {
+  folder: string;
+  /** The folder of the main work tree. */
+  main: string;
+  /** Since the commit at which it began. A new folder stands for its files. */
+  changes: FileChange[];
 }
 
 /** What a trial did with one tree of files that it was given. */

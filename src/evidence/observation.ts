@@ -6,7 +6,7 @@ import type { Hash } from "../core/hash.js";
 import { memo } from "../core/memo.js";
 import { mapStrings } from "../core/secrets.js";
 import { oneLine } from "../core/text.js";
-import { diffTrees, type FileChange, type FileEntry, isGitData, type Tree } from "../core/tree.js";
+import { type FileChange, type FileEntry, isGitData, type Tree } from "../core/tree.js";
 import type { Evidence } from "../core/trial.js";
 import type { Mounted } from "../core/world.js";
 import type { BlobStore } from "../store/blobs.js";
@@ -15,8 +15,10 @@ import { decodeText } from "../system/files.js";
 import { foldersAbove, isWithin, relativePosix, toPosix } from "../system/paths.js";
 import { ARCHIVE_HEADING, isDocument, readDocumentContent } from "./documents/read.js";
 import { isPassedOver } from "./generated.js";
+import { Worktrees } from "./worktrees.js";
 
-export type ReplyPart = "result" | "all_assistant_text" | "stderr";
+/** The `message` is the `result` less what a tool presented, such as a plan. */
+export type ReplyPart = "result" | "message" | "all_assistant_text" | "stderr";
 
 /** A file that a check needs is not in the evidence. */
 export class NotStored extends Error {}
@@ -27,6 +29,10 @@ export class NotText extends NotStored {}
 /** Snapshots hold the private folder, less HOME and the temp folder. */
 const UNRECORDED = /^(~|\$\{?HOME\}?|\.\.\/(\.\.|\.home|\.tmp))(\/|$)/;
 
+function isSaidIn(part: ReplyPart, { parent, presented }: EventOf<"text">): boolean {
+  return !parent && part !== "stderr" && !(presented && part === "message");
+}
+
 /** What checks can see of a trial. It reads only stored evidence, and never holds a whole transcript. */
 export class Observation {
   readonly evidence: Evidence;
@@ -35,7 +41,9 @@ export class Observation {
   readonly after: Tree;
   /** What the agent did to the files. */
   readonly changes: FileChange[];
+  readonly worktrees: Worktrees;
   readonly #documents = new Map<Hash, Promise<{ text: string; remarks: string }>>();
+  #hasPresented: boolean | undefined;
   readonly #originals: ReadonlyMap<string, string> | undefined;
 
   /** With `originals`, masked texts are read as they were before. */
@@ -45,7 +53,8 @@ export class Observation {
     this.blobs = blobs;
     this.before = blobs.readTree(evidence.before);
     this.after = evidence.after === evidence.before ? this.before : blobs.readTree(evidence.after);
-    this.changes = diffTrees(this.before, this.after);
+    this.worktrees = new Worktrees(this);
+    this.changes = this.worktrees.ownChanges;
   }
 
   events(): AsyncGenerator<Step> {
@@ -71,13 +80,13 @@ export class Observation {
    * what it said after its last tool call in each turn.
    */
   async *text(part: ReplyPart = "result"): AsyncGenerator<Step<{ text: string }>> {
-    const lastCalls = part === "result" ? await this.#lastCallOfEachTurn() : [];
+    const lastCalls = part === "result" || part === "message" ? await this.#lastCallOfEachTurn(part) : [];
     let turn = 0;
     let previous: EventOf<"text"> | undefined;
     for await (const event of this.events()) {
       if (event.type === "user") turn++;
       if (event.type === "stderr" && part === "stderr") yield event;
-      if (event.type !== "text" || event.parent || part === "stderr") continue;
+      if (event.type !== "text" || !isSaidIn(part, event)) continue;
       if (!event.stdout && event.step < (lastCalls[turn] ?? 0)) continue;
       const isJoined = !previous || (previous.stdout && (event.stdout || previous.text.endsWith("\n")));
       yield { text: isJoined ? event.text : `\n${event.text}`, step: event.step };
@@ -86,13 +95,13 @@ export class Observation {
   }
 
   /** Calls that nothing was said after do not count: then the last words came before them. */
-  async #lastCallOfEachTurn(): Promise<number[]> {
+  async #lastCallOfEachTurn(part: ReplyPart): Promise<number[]> {
     const lastCalls = [0];
     let latest = 0;
     for await (const event of this.events()) {
       if (event.type === "user") lastCalls.push(0);
       if (event.type === "tool_call" && !event.parent) latest = event.step;
-      if (event.type === "text" && !event.parent) lastCalls[lastCalls.length - 1] = latest;
+      if (event.type === "text" && isSaidIn(part, event)) lastCalls[lastCalls.length - 1] = latest;
     }
     return lastCalls;
   }
@@ -105,6 +114,15 @@ export class Observation {
       if (text.length > maxLength) return { text: text.slice(0, maxLength), isWhole: false };
     }
     return { text: text.trimEnd(), isWhole: true };
+  }
+
+  /** Whether a tool put something before the user, so that the `message` may not be all of the `result`. */
+  async hasPresented(): Promise<boolean> {
+    if (this.#hasPresented !== undefined) return this.#hasPresented;
+    let hasPresented = false;
+    for await (const event of this.events()) hasPresented ||= event.type === "text" && event.presented === true;
+    this.#hasPresented = hasPresented;
+    return hasPresented;
   }
 
   /** Whether the agent said or did anything at all. */
@@ -156,9 +174,10 @@ export class Observation {
     );
     const isGiven = (path: string): boolean =>
       this.before.has(path) && (unnamed.some((folder) => isIn(folder, path)) || (untouched?.includes(path) ?? false));
-    return filterByGlob(wanted, paths).filter(
+    const found = filterByGlob(wanted, paths).filter(
       (path) => !isPassedOver(path, wanted) && !isGiven(path) && (!isGitData(path) || isGitData(wanted)),
     );
+    return this.worktrees.withoutCopies(wanted, found);
   }
 
   /** Follows links that stay in the private folder. */

@@ -5,7 +5,7 @@ import { tokensIn } from "../core/secrets.js";
 import type { Case } from "../core/suite.js";
 import type { Target } from "../core/target.js";
 import { isModelInvocable } from "../core/target.js";
-import type { AgentRef, Arm } from "../core/trial.js";
+import type { AgentRef, Arm, JudgeRef } from "../core/trial.js";
 import type { Job } from "../execute/job.js";
 import type { Rubric } from "../grade/rubric.js";
 import { pickVariables } from "../system/programs.js";
@@ -18,7 +18,7 @@ import type { SelectedTarget } from "./selection.js";
 /** Which trial of a case. */
 export interface Slot {
   agent: AgentRef;
-  judge: AgentRef | undefined;
+  judge: JudgeRef | undefined;
   arm: Arm;
   repeat: number;
 }
@@ -52,7 +52,7 @@ export function jobFor(
       turns: [testCase.prompt, ...testCase.followUps],
       answers: testCase.answers,
       staging: testCase.staging,
-      player: judge && improvises(testCase) ? refOf(judge) : undefined,
+      player: judge && improvises(testCase) ? { ...refOf(judge), choices: judge.choices } : undefined,
       allowedTools: settings.allowedTools ?? testCase.allowedTools ?? project.config.allowedTools ?? null,
       mcp: settings.mcp,
       conditions: testCase.conditions,

@@ -169,7 +169,7 @@ export class ClaudeStream {
       };
       if (this.#hasSubagentFailed && !message.parent_tool_use_id) return [result, subagentFailure(result.output)];
       const text = this.#presenting.delete(id) && presentedBy(asObject(message.tool_use_result));
-      if (text) return [result, { type: "text", text }];
+      if (text) return [result, { type: "text", text, presented: true }];
       const name = this.#skillCalls.get(id);
       this.#skillCalls.delete(id);
       return name === undefined || result.is_error ? [result] : [result, { type: "skill", name }];

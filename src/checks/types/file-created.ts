@@ -2,7 +2,6 @@ import { z } from "zod";
 import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { listOf, passIf } from "../grades.js";
-import { copiesIn, matchingLess } from "../worktrees.js";
 /** Files that set-up made, or that the agent only changed, do not count. */
 export const fileCreated = defineCheck({
   schema: z
@@ -16,7 +15,7 @@ export const fileCreated = defineCheck({
   traits: ({ path }) => ({ newFiles: [path] }),
   grade: (params, { seen }) => {
     const { path: glob, max_count: max = Infinity, min_count: min = max === 0 ? 0 : 1 } = params;
-    const paths = matchingLess(copiesIn(seen, { orEdited: true }), glob, seen.created(), seen);
+    const paths = [...seen.matching(glob, seen.created()), ...seen.worktrees.checkedOutAt(glob)];
     const reason = paths.length > 0 ? `created ${listOf(paths)}` : `nothing was created at ${glob}`;
     return passIf(paths.length >= min && paths.length <= max, reason);
   },

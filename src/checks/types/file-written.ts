@@ -8,7 +8,6 @@ import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { listOf, passIf } from "../grades.js";
 import { andList, quoteAll } from "../wording.js";
-import { copiesIn, matchingLess } from "../worktrees.js";
 /** Decided by the disk, so a file made by a shell command counts and a Write that failed does not. */
 export const fileWritten = defineCheck({
   schema: z.object({
@@ -26,13 +25,11 @@ export const fileWritten = defineCheck({
   grade: async (params, { seen }) => {
     const { path_glob: glob, min_count: min = 1, content_contains: phrases = [], content_matches: pattern } = params;
     const written = (await writtenFiles(seen)).filter((path) => !isGitData(path) || isGitData(glob));
-    const copies = copiesIn(seen);
-    const matching = matchingLess(copies, glob, written, seen);
+    const matching = [...new Set([...seen.matching(glob, written), ...seen.worktrees.checkedOutAt(glob)])];
     if (matching.length === 0) {
-      const others = written.filter((path) => !copies.has(path));
       return passIf(
         false,
-        others.length > 0 ? `nothing was written at ${glob}, only ${listOf(others)}` : "no file was written",
+        written.length > 0 ? `nothing was written at ${glob}, only ${listOf(written)}` : "no file was written",
       );
     }
     const wrote = `wrote ${listOf(matching)}`;

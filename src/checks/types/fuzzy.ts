@@ -6,7 +6,6 @@ import type { Observation } from "../../evidence/observation.js";
 import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { passIf } from "../grades.js";
-import { copiesIn } from "../worktrees.js";
 
 const schema = z
   .object({ description: field.text.optional(), rubric: field.text.optional(), evidence_paths: field.texts.optional() })
@@ -35,10 +34,7 @@ function wording(params: Params): string {
 /** Globs start at the workspace or at the skill's folder, and a folder stands for its files. With none, the files that the agent wrote. */
 function artifacts(globs: string[], seen: Observation): string[] {
   const [changed, files] = [seen.changes.map(({ path }) => path).filter((path) => seen.fileAt(path)), seen.files()];
-  if (globs.length === 0) {
-    const copies = copiesIn(seen);
-    return changed.filter((path) => !isGitData(path) && !copies.has(path));
-  }
+  if (globs.length === 0) return changed.filter((path) => !isGitData(path));
   const isInstalled = (path: string): boolean =>
     seen.evidence.installed.some((folder) => path.startsWith(`${folder}/`));
   const isPackage = (path: string): boolean =>
@@ -46,7 +42,7 @@ function artifacts(globs: string[], seen: Observation): string[] {
   const own = files.filter((path) => !isPackage(path) && !isGitData(path) && !isInstalled(path));
   const wanted = globs.map((glob) => seen.relativePath(glob)).flatMap((glob) => [glob, `${glob}/**`]);
   const matches = wanted.flatMap((glob) => [
-    ...filterByGlob(glob, own),
+    ...seen.worktrees.withoutCopies(glob, filterByGlob(glob, own)),
     ...seen.evidence.installed.flatMap((folder) => filterByGlob(`${folder}/${glob}`, changed)),
   ]);
   return [...new Set(matches)];

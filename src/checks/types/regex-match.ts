@@ -6,7 +6,7 @@ import { ANY_TOOL, defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { replyPart } from "../fields.js";
 import { passIf, skipped } from "../grades.js";
-import { gradeSearch, startOf } from "../searched-text.js";
+import { gradeSearch, narrowed, startOf } from "../searched-text.js";
 import { answerInPrompt, cannotFail, describeMatch, searchedPart, TARGET_NAMES } from "../wording.js";
 
 /** A pattern that matches all of these matches any reply. */
@@ -46,7 +46,7 @@ export const regexMatch = defineCheck({
     const { pattern, flags = "", case_insensitive, count, target = "result", negate = false } = params;
     const regex = compilePattern(pattern, flags + (case_insensitive ? "i" : ""));
     if (count === undefined) return gradeSearch(seen, regex, `/${pattern}/`, params);
-    const { text, isWhole } = await startOf(seen, target, LIMITS.eventBytes);
+    const { text, isWhole } = await startOf(seen, await narrowed(seen, target, regex), LIMITS.eventBytes);
     if (!isWhole) return skipped(`${TARGET_NAMES[target]} is too long for its matches to be counted`);
     const found = countMatches(regex, text);
     return passIf((found === count) !== negate, `${TARGET_NAMES[target]} has ${plural(found, "match", "matches")}`);

@@ -77,7 +77,7 @@ export class EvidenceWriter {
       const name = JSON.stringify(path);
       const now = note === "removed" ? "" : await this.#content(path, after, Math.min(this.#budget.file, room));
       const was =
-        note === "modified"
+        note === "modified" && before.has(path)
           ? `\n--- ${name} (as it was before)${await this.#content(path, before, this.#budget.step)}`
           : "";
       const part = `--- ${name} (${note})${now}${was}`;

@@ -1,5 +1,4 @@
 import { posix } from "node:path";
-import { copiesIn } from "../../checks/worktrees.js";
 import { isGitData } from "../../core/tree.js";
 import { buildFolderOf, dependencyFolderOf } from "../../evidence/generated.js";
 import type { Observation } from "../../evidence/observation.js";
@@ -21,9 +20,7 @@ export function sortChanges(
 ): { shown: ShownFile[]; counts: Map<string, number> } {
   const shown: ShownFile[] = [];
   const counts = new Map<string, number>();
-  const copies = copiesIn(seen);
   for (const { path, change } of seen.changes) {
-    if (copies.has(path) && !mentions.includes(path)) continue;
     const folder = isGitData(path)
       ? "git's own folder"
       : (dependencyFolderOf(path) ?? (showsBuilds ? undefined : buildFolderOf(path)));

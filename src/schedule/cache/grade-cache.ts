@@ -1,6 +1,6 @@
 import type { Hash } from "../../core/hash.js";
 import { type Grade, isGraded } from "../../core/outcome.js";
-import type { AgentRef, Evidence } from "../../core/trial.js";
+import type { Evidence, JudgeRef } from "../../core/trial.js";
 import type { Grading } from "../../grade/grade.js";
 import type { Rubric } from "../../grade/rubric.js";
 import { type Cache, cacheKey } from "../../store/cache.js";
@@ -31,7 +31,7 @@ export class GradeCache {
     this.#setting = setting;
   }
 
-  get(trial: Stored, rubric: Rubric, judge: AgentRef | undefined): KnownGrades {
+  get(trial: Stored, rubric: Rubric, judge: JudgeRef | undefined): KnownGrades {
     if (!judge) return { judged: {}, isComplete: true };
     const wanted = rubric.checks.flatMap(({ traits }) => traits.questions);
     const known = wanted.flatMap((id) => {
@@ -47,7 +47,7 @@ export class GradeCache {
     trial: Stored,
     rubric: Rubric,
     { judged = {}, judgeUsage: { model } }: Grading,
-    judge: AgentRef | undefined,
+    judge: JudgeRef | undefined,
   ): void {
     if (!judge) return;
     this.#models.note({ ...judge, isJudge: true }, model);
@@ -57,16 +57,20 @@ export class GradeCache {
   }
 
   /** An answer of the judge that belongs to no one trial, such as a comparison of two. */
-  async judgement(parts: unknown[], judge: AgentRef, decide: () => Promise<Grade>): Promise<Grade> {
-    const key = cacheKey("judgement", this.#setting, parts, judge.name, judge.model, judge.version);
+  async judgement(parts: unknown[], judge: JudgeRef, decide: () => Promise<Grade>): Promise<Grade> {
+    const key = cacheKey("judgement", this.#setting, parts, identityOf(judge));
     const known = this.#cache.get<Grade>(key);
     const grade = known ?? (await decide());
     if (!known && isGraded(grade.outcome)) this.#cache.put(key, grade);
     return grade;
   }
 
-  #keyOf({ evidence, hash }: Stored, check: string, { expectedOutput }: Rubric, judge: AgentRef): string {
+  #keyOf({ evidence, hash }: Stored, check: string, { expectedOutput }: Rubric, judge: JudgeRef): string {
     const shown = evidence.origin ?? hash;
-    return cacheKey("judged", this.#setting, shown, check, expectedOutput, judge.name, judge.model, judge.version);
+    return cacheKey("judged", this.#setting, shown, check, expectedOutput, identityOf(judge));
   }
+}
+
+function identityOf({ name, model, version, choices }: JudgeRef): unknown[] {
+  return [name, model, version, choices];
 }

@@ -82,6 +82,20 @@ test.for([
   expect(outcomes((await run()).checks)).toEqual(["pass", "fail"]);
 });
 
+test("a check of the whole reply is about the agent's own message, whatever was shown before it", async (context) => {
+  const assertions = [
+    { type: "json_schema", schema: { required: ["verdict"] } },
+    { type: "regex_match", pattern: "^\\{.*\\}$" },
+    { type: "regex_match", pattern: "\\{", count: 1 },
+    { type: "regex_match", pattern: "^- db", flags: "m", count: 1 },
+    { type: "command", run: `test "$(cat "$SKILLTRIAL_REPLY")" = '{"verdict":1}'` },
+    { type: "regex_match", pattern: "^\\{", negate: true },
+  ];
+  const report = call("ReportFindings", { findings: [{ ...FINDING, failure_scenario: 'Given {"id":"\'"}' }] });
+  const { run } = await setUp(context, { assertions }, [report, { text: '{"verdict":1}' }]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass", "pass", "pass", "fail"]);
+});
+
 test("findings that Claude Code refuses are not part of the reply", async (context) => {
   const report = call("ReportFindings", { findings: [{ ...FINDING, file: undefined }] });
   const { run } = await setUp(context, { assertions: [says("Escape"), says("Done")] }, [report]);

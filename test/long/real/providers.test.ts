@@ -1,9 +1,9 @@
 // Which host, key and model a trial gets from the user's own files. Each expectation is what the plain pinned agent does.
 import { expect, test } from "vitest";
-import { AGENTS, agentOf, useAgents } from "../../support/agents.js";
+import { AGENTS, agentOf, call, useAgents } from "../../support/agents.js";
 import { GO, passOn, serveLogins } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
-import { createProject, type Project, skillWith } from "../../support/project.js";
+import { agentScript, createProject, type Project, skillWith } from "../../support/project.js";
 
 const CORP = "https://corp.example.com/v1";
 const OTHER = { OPENAI_BASE_URL: "https://other.example.com/v1", OPENAI_API_KEY: "other-dummy-key" };
@@ -448,4 +448,36 @@ test.for([
     reused.push([cases[0].outcome, cases[0].trials[0].cached]);
   }
   expect(reused).toEqual([false, true, false].map((cached) => ["pass", cached]));
+});
+
+test("a judge is asked again once its settings name another gateway", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject({
+    ...skillWith([{ prompt: "Go.", assertions: ["It is done"] }]),
+    "agent.sh": agentScript("echo Done."),
+  });
+  const model = await useAgents(project, ["claude"], ({ step, text }) => {
+    const results = [
+      { id: /"id\W+([\w-]+)/.exec(text.split("The criteria:")[1])?.[1], pass: true, reason: "At [#2]." },
+    ];
+    return step ? { text: "Done." } : call("StructuredOutput", { results });
+  });
+  project.env.ANTHROPIC_BASE_URL = undefined;
+  const asked = [];
+  for (const gateway of ["one", "one", "two"]) {
+    inHome(project, { ".claude/settings.json": { env: { ANTHROPIC_BASE_URL: `${model.url}/${gateway}` } } });
+    const earlier = model.requests.length;
+    const { cases } = await project.cli(
+      "run",
+      "--json",
+      "--agent",
+      "exec:./agent.sh",
+      "--judge",
+      "claude",
+      "--trials",
+      "1",
+    );
+    asked.push([cases[0].outcome, model.requests.length > earlier]);
+  }
+  expect(asked).toEqual([true, false, true].map((isAsked) => ["pass", isAsked]));
 });

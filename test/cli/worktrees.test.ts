@@ -1,0 +1,80 @@
+// What git checks out into a new worktree is not the agent's work, whichever commit it is.
+import { expect, test } from "vitest";
+import { agentScript, createProject, judgeScript, skillWith } from "../support/project.js";
+
+const REPOSITORY = [
+  "git init -qb main; echo TODO > app.js; echo old > app.test.js; echo old > gone.js; echo old > 'é d.js'",
+  "echo .env > .gitignore; git add .; git commit -qm first",
+  "git checkout -qb release; echo other > app.test.js; echo other > only.test.js; git add .; git commit -qm second",
+  "git checkout -q main",
+];
+
+async function run(work: string, assertions: unknown[], more = {}) {
+  const project = createProject({
+    ...skillWith([{ prompt: "Go.", setup: REPOSITORY, assertions, ...more }]),
+    "agent.sh": agentScript(`set -e; ${work}; echo Done`),
+    "judge.cjs": judgeScript(),
+  });
+  const { checks } = await project.run("--judge", "exec:./judge.cjs");
+  return { project, reasons: checks.map(({ outcome, reason }) => `${outcome}: ${reason}`) };
+}
+
+const UNTOUCHED = [
+  { type: "file_written", path_glob: "**" },
+  { type: "file_created", path: "**", max_count: 0 },
+];
+
+test.for([
+  ["of another branch", "git worktree add -q tree release", {}],
+  ["beside changes that are not committed", "git worktree add -q tree", { setup: [...REPOSITORY, "echo x > app.js"] }],
+  ["with other line ends", "git config core.autocrlf true; git worktree add -q tree", {}],
+  ["inside another", "git worktree add -q tree; cd tree; git worktree add -q inner release", {}],
+  ["of a case with a stub for git", '"$(which -a git | tail -1)" worktree add -q tree', { stubs: { git: "" } }],
+] as const)("a worktree %s is no work", async ([, work, more]) => {
+  const { reasons } = await run(work, UNTOUCHED, more);
+  expect(reasons).toEqual(["fail: no file was written", "pass: nothing was created at **"]);
+});
+
+test("what the agent does in a worktree is its work, committed or not", async () => {
+  const work = `git worktree add -q tree release; cd tree; echo new > new.js; echo new > 'é d.js'; git rm -q gone.js
+git add .; git commit -qm work; echo new > only.test.js; mkdir -p a/b; echo new > a/b/c.js; echo new > .env`;
+  const { reasons, project } = await run(work, [
+    { type: "file_created", path: "**/*.js" },
+    { type: "file_written", path_glob: "**/{é*,*.test.js,.env}" },
+    { type: "file_state", path: "tree/gone.js", state: "removed" },
+    { type: "file_state", path: "tree/only.test.js", state: "modified" },
+    { type: "file_created", path: "tree/app.js" },
+    { type: "file_created", path: "**/.git" },
+    "It is tidy",
+  ]);
+  expect(reasons.slice(0, -1)).toEqual([
+    "pass: created tree/a/b/c.js, tree/new.js",
+    "pass: wrote tree/.env, tree/only.test.js, tree/é d.js",
+    "pass: tree/gone.js was removed",
+    "pass: tree/only.test.js was modified",
+    "pass: created tree/app.js",
+    "pass: created tree/.git",
+  ]);
+  const listed = project.judged()[0].evidence.match(/^--- .*/gm);
+  expect(listed.sort()).toEqual([
+    '--- "tree/.env" (created)',
+    '--- "tree/a/b/c.js" (created)',
+    '--- "tree/gone.js" (removed)',
+    '--- "tree/new.js" (created)',
+    '--- "tree/only.test.js" (modified)',
+    '--- "tree/é d.js" (modified)',
+  ]);
+});
+
+test("a checkout that only repeats the main work tree, or has fallen behind it, is not searched", async () => {
+  const { reasons, project } = await run("git worktree add -q tree release; echo done > app.js; rm gone.js", [
+    { type: "file_content", path: "**/app.js", contains: "done" },
+    { type: "file_search", path: "**/é*.js", pattern: "old", count: 1 },
+    { type: "file_state", path: "**/gone.js", state: "absent" },
+    { type: "file_search", path: "**/*.test.js", pattern: "other", count: 2 },
+    { type: "file_content", path: "tree/app.js", contains: "TODO" },
+    { type: "fuzzy", rubric: "It is done", evidence_paths: ["**/app.js"] },
+  ]);
+  expect(reasons).toEqual(reasons.map(() => expect.stringMatching(/^pass/)));
+  expect(project.judged()[0].evidence.match(/^--- "[^"]*"/gm)).toEqual(['--- "app.js"']);
+});
