@@ -53,11 +53,17 @@ export class Worktrees {
     });
   }
 
-  /** For those of `paths` that are in a worktree, the path in the main work tree, if the glob means that too. */
+  /** The path that a file of a new worktree has, or would have, in the main work tree. */
+  originalOf(path: string): string | undefined {
+    const home = this.#worktrees.findLast(({ folder }) => path.startsWith(`${folder}/`));
+    return home && posix.join(home.main, path.slice(home.folder.length));
+  }
+
+  /** The original of each of `paths`, where the glob means that too. */
   #originalsAt(glob: string, paths: string[]): Map<string, string> {
     const pairs = paths.flatMap((path) => {
-      const home = this.#worktrees.findLast(({ folder }) => path.startsWith(`${folder}/`));
-      return home ? [[path, posix.join(home.main, path.slice(home.folder.length))] as const] : [];
+      const original = this.originalOf(path);
+      return original === undefined ? [] : [[path, original] as const];
     });
     const meant = new Set(filterByGlob(this.#seen.relativePath(glob), [...new Map(pairs).values()]));
     return new Map(pairs.filter(([, original]) => meant.has(original)));

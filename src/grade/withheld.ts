@@ -84,7 +84,23 @@ function lackShownBy(line: string, seen: Observation, provision: Provision): Lac
       "Have the target write to the workspace or the temp folder, as its users' installed copy may be read-only too.";
     return mount && { what: `leave to write in ${posix.basename(mount.at ?? "")}, which is mounted read-only`, fix };
   }
-  return written.map((path) => inHome(path, seen, provision) ?? inRepository(path, seen, provision)).find(Boolean);
+  return written
+    .flatMap((path) => [inHome, inRepository, inWorktree].map((find) => find(path, seen, provision)))
+    .find(Boolean);
+}
+
+/** A project commits its own skills and instructions, so its worktrees have them. In a trial, git ignores them. */
+function inWorktree(written: string, seen: Observation, { library, target }: Provision): Lack | undefined {
+  const { worktrees, installed, given = [] } = seen.evidence;
+  const [own] = library.choose(target, undefined)?.parts ?? [];
+  if (!worktrees || !own?.project || own.plugin) return undefined;
+  // The agent may have changed into the worktree.
+  const path = seen.worktrees.originalOf(seen.relativePath(written)) ?? seen.relativePath(written);
+  if (![...installed, ...given].some((place) => isWithin(place, path)) || !seen.wasGiven(path)) return undefined;
+  return {
+    what: `${path} in the agent's git worktree, since a trial does not commit it`,
+    fix: "Have the target reach it from the skill's own folder or from the main work tree.",
+  };
 }
 
 /** A trial has a fresh HOME. Only a path that the target names counts, since programs look there for all sorts of settings. */

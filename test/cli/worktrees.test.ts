@@ -1,6 +1,6 @@
 // What git checks out into a new worktree is not the agent's work, whichever commit it is.
 import { expect, test } from "vitest";
-import { agentScript, createProject, judgeScript, skillWith } from "../support/project.js";
+import { agentScript, createProject, judgeScript, says, skillFile, skillWith } from "../support/project.js";
 
 const REPOSITORY = [
   "git init -qb main; echo TODO > app.js; echo old > app.test.js; echo old > gone.js; echo old > 'é d.js'",
@@ -77,4 +77,19 @@ test("a checkout that only repeats the main work tree, or has fallen behind it, 
   ]);
   expect(reasons).toEqual(reasons.map(() => expect.stringMatching(/^pass/)));
   expect(project.judged()[0].evidence.match(/^--- "[^"]*"/gm)).toEqual(['--- "app.js"']);
+});
+
+test.for([
+  ["a project's skill", ".claude/skills", "notes.txt", "error"],
+  ["a project's skill that lacks the file itself", ".claude/skills", "other.txt", "fail"],
+  ["a skill that its users install", "skills", "notes.txt", "fail"],
+])("%s fails to find its file in a worktree", async ([, folder, file, outcome]) => {
+  const evals = [{ prompt: "Go.", setup: REPOSITORY, assertions: [says("ready")] }];
+  const project = createProject({
+    [`${folder}/demo/SKILL.md`]: skillFile("demo"),
+    [`${folder}/demo/notes.txt`]: "ready",
+    [`${folder}/demo/evals/evals.json`]: { skill_name: "demo", evals },
+    "agent.sh": agentScript(`git worktree add -q tree; cd tree; cat .claude/skills/demo/${file} 2>&1; true`),
+  });
+  expect((await project.run()).checks).toMatchObject([{ outcome }]);
 });
