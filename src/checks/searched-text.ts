@@ -12,9 +12,9 @@ export type SearchTarget = keyof typeof TARGET_NAMES;
 
 type Searched = SearchTarget | ReplyPart;
 
-/** The agent's own message comes first, so that a pattern for the whole of it is not broken by a plan that was shown before. */
+/** The agent's last message comes first, so that a pattern for the whole of it is not broken by what was shown before. */
 export async function narrowed(seen: Observation, target: SearchTarget, regex: RegExp): Promise<Searched> {
-  if (target !== "result" || !(await seen.hasPresented())) return target;
+  if (target !== "result" || (await seen.isOneMessage())) return target;
   return (await searchText(seen.text("message"), regex)).excerpt === undefined ? target : "message";
 }
 

@@ -37,6 +37,8 @@ export type AgentEvent =
   /** `answer` is null when the case had none to give, which ends the conversation. */
   | { type: "question"; text: string; answer: string | null }
   | { type: "denied"; tool: string }
+  /** The model had ended its reply, and work in the background made it go on. */
+  | { type: "resumed" }
   /** What was spent since the last such event. */
   | ({ type: "usage" } & Usage)
   /** The agent has given up. Retries and warnings are not errors. */

@@ -17,7 +17,7 @@ import { ARCHIVE_HEADING, isDocument, readDocumentContent } from "./documents/re
 import { isPassedOver } from "./generated.js";
 import { Worktrees } from "./worktrees.js";
 
-/** The `message` is the `result` less what a tool presented, such as a plan. */
+/** The `message` is the `result` less what a tool presented, such as a plan, and less what was said before the model was resumed. */
 export type ReplyPart = "result" | "message" | "all_assistant_text" | "stderr";
 
 /** A file that a check needs is not in the evidence. */
@@ -43,7 +43,7 @@ export class Observation {
   readonly changes: FileChange[];
   readonly worktrees: Worktrees;
   readonly #documents = new Map<Hash, Promise<{ text: string; remarks: string }>>();
-  #hasPresented: boolean | undefined;
+  #isOneMessage: boolean | undefined;
   readonly #originals: ReadonlyMap<string, string> | undefined;
 
   /** With `originals`, masked texts are read as they were before. */
@@ -101,6 +101,7 @@ export class Observation {
     for await (const event of this.events()) {
       if (event.type === "user") lastCalls.push(0);
       if (event.type === "tool_call" && !event.parent) latest = event.step;
+      if (event.type === "resumed" && part === "message") latest = event.step;
       if (event.type === "text" && isSaidIn(part, event)) lastCalls[lastCalls.length - 1] = latest;
     }
     return lastCalls;
@@ -116,13 +117,13 @@ export class Observation {
     return { text: text.trimEnd(), isWhole: true };
   }
 
-  /** Whether a tool put something before the user, so that the `message` may not be all of the `result`. */
-  async hasPresented(): Promise<boolean> {
-    if (this.#hasPresented !== undefined) return this.#hasPresented;
-    let hasPresented = false;
-    for await (const event of this.events()) hasPresented ||= event.type === "text" && event.presented === true;
-    this.#hasPresented = hasPresented;
-    return hasPresented;
+  /** Whether the `message` is sure to be all of the `result`. */
+  async isOneMessage(): Promise<boolean> {
+    if (this.#isOneMessage !== undefined) return this.#isOneMessage;
+    let hasMore = false;
+    for await (const event of this.events()) hasMore ||= event.type === "resumed" || "presented" in event;
+    this.#isOneMessage = !hasMore;
+    return !hasMore;
   }
 
   /** Whether the agent said or did anything at all. */

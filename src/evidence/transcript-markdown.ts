@@ -82,6 +82,8 @@ function renderStep(event: Step): string | undefined {
       return `Network: ${inline(event.host)} was ${event.allowed ? "reached" : "refused"} (${event.count})`;
     case "stub_call":
       return `Stub (exit ${event.exit_code})\n\n${codeBlock(`${event.command} ${event.args}`, "sh")}`;
+    case "resumed":
+      return "Resumed by work in the background";
     case "denied":
       return `${inline(event.tool)} was not allowed`;
     case "error":

@@ -173,3 +173,13 @@ test("a reason quotes whole words around a match, and marks its cuts", async () 
   });
   expect((await project.runOnce()).checks[0].reason).toBe('the reply has "…of France is Paris, which is…"');
 });
+
+test("an exact sequence passes over ToolSearch, unless it names it", async () => {
+  const sequences = [["WebFetch"], ["ToolSearch", "WebFetch"], ["WebFetch", "ToolSearch"]];
+  const assertions = sequences.map((tools) => ({ type: "tool_sequence", tools, mode: "exact" }));
+  const project = createProject({
+    ...skillWith([{ prompt: "Go.", assertions }]),
+    "agent.sh": agentScript("call 1 ToolSearch {}; call 2 WebFetch {}; echo Done"),
+  });
+  expect(outcomes((await project.run()).checks)).toEqual(["pass", "pass", "fail"]);
+});

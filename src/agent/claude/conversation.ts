@@ -106,6 +106,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
             ? `Load the ${prefix}${invoked.name} skill with the Skill tool, and use it for the task below.\n\n${argumentsAfter(invoked.name, turn.text)}`
             : withSlashCommand(turn, prefix + invoked?.name);
       write({ type: "user", message: { role: "user", content } });
+      let isIdle = false;
       // Not `for await`, which would close the stream at the end of the first turn.
       for (let next = await messages.next(); !next.done; next = await messages.next()) {
         const message = next.value;
@@ -119,6 +120,10 @@ export function converse(launch: Launcher, version: string, session: Conversatio
             response: { subtype: "success", request_id: message.request_id, response },
           });
         }
+        if (isIdle && message.type === "assistant" && !message.parent_tool_use_id) {
+          isIdle = false;
+          yield { type: "resumed" };
+        }
         const events = stream
           .read(message)
           .map((event) => (event.type === "init" && isUnlisted ? { ...event, skills: undefined } : event));
@@ -127,6 +132,7 @@ export function converse(launch: Launcher, version: string, session: Conversatio
         const edited = events.some(({ type }) => ["tool_result", "error", "usage"].includes(type)) && whyOutranked();
         yield* events.filter(({ type }) => !edited || type !== "error");
         if (edited) return yield { type: "error", kind: "blocked", message: edited };
+        isIdle ||= message.type === "result";
         isCapped ||= message.subtype === "error_max_turns";
         // A trigger case asks only what the model reaches for, which is not worth a whole workflow.
         if (work.isOverAfter(message) || (message.type === "result" && (isCapped || trigger))) return;

@@ -34,6 +34,14 @@ export class CopilotStream implements Stream {
   doing: string | undefined;
   readonly #calls = new CallLog(COPILOT_TOOLS);
   readonly #tools = new Map<string, string>();
+  /** The call that started each command or subagent in the background, by Copilot's id for that work. */
+  readonly #starters = new Map<unknown, string>();
+  /** The same, by the id of a call in which Copilot itself reads how the work ended. */
+  readonly #reports = new Map<string, string>();
+  /** Copilot's own count starts again when work in the background resumes the model. */
+  #replies = 0;
+  /** The last reply called no tool. */
+  #hasFinished = false;
   #hasListed = false;
 
   isLast({ type }: JsonObject): boolean {
@@ -59,17 +67,19 @@ export class CopilotStream implements Stream {
         if (!message.agentId) this.doing = "while it waited for a command or a subagent in the background";
         return [];
       case "assistant.turn_start":
-        if (!message.agentId) this.doing = undefined;
+        if (message.agentId) return [];
+        this.doing = undefined;
+        this.#replies++;
         return [];
       case "assistant.message":
+        if (!message.agentId) this.#hasFinished = asArray(data.toolRequests).length === 0;
         return data.content ? [{ type: "text", text: asString(data.content) ?? "", parent }] : [];
-      case "tool.execution_start": {
-        const name = asString(data.toolName) ?? "";
-        this.#tools.set(id, this.#calls.toolFor(name));
-        return this.#calls.call({ id, name, input: data.arguments, parent, reply: asString(data.turnId) });
-      }
+      case "system.notification":
+        return this.#hasFinished && !message.agentId ? [{ type: "resumed" }] : [];
+      case "tool.execution_start":
+        return this.#call(id, parent, data);
       case "tool.execution_complete":
-        return this.#result(id, data);
+        return this.#result(this.#reports.get(id) ?? id, data);
       case "session.error": {
         const said = asString(data.message) ?? "it reported an error";
         const kind = FAULTS[String(data.errorType)] ?? faultOfStatus(asNumber(data.statusCode));
@@ -90,11 +100,25 @@ export class CopilotStream implements Stream {
     return message ? [{ type: "error", kind: "auth", message }] : [];
   }
 
+  /** A call that belongs to no reply is not the model's. Its output is a later result of the call that started the work. */
+  #call(id: string, parent: string | undefined, { toolName, arguments: input, turnId }: JsonObject): AgentEvent[] {
+    const starter = turnId === undefined && this.#starters.get(asObject(input).shellId ?? asObject(input).agent_id);
+    if (starter) {
+      this.#reports.set(id, starter);
+      return [];
+    }
+    const name = asString(toolName) ?? "";
+    this.#tools.set(id, this.#calls.toolFor(name));
+    return this.#calls.call({ id, name, input, parent, reply: parent ? asString(turnId) : String(this.#replies) });
+  }
+
   #result(id: string, data: JsonObject): AgentEvent[] {
     const tool = this.#tools.get(id) ?? "";
     this.#tools.delete(id);
     const error = asObject(data.error);
     const output = asString(error.message) ?? asString(asObject(data.result).content) ?? "";
+    const work = ["Bash", "Task"].includes(tool) && [...output.matchAll(/\b(?:shellId|agent_id): ([\w-]+)/g)].at(-1);
+    if (work) this.#starters.set(work[1], id);
     const result = this.#calls.result(
       id,
       output,

@@ -35,7 +35,8 @@ export const jsonSchema = defineCheck({
     if (path)
       return gradeEachFile(seen, path, "conforms to the schema", (content) => flawOf(tryParseJson(content), content));
 
-    const { text, isWhole } = await seen.reply(LIMITS.eventBytes, "message");
+    const message = await seen.reply(LIMITS.eventBytes, "message");
+    const { text, isWhole } = extractJson(message.text) === undefined ? await seen.reply(LIMITS.eventBytes) : message;
     if (!isWhole) return skipped("the reply is too long to parse");
     const values = any_object ? objectsIn(text) : [extractJson(text)];
     const flaw = flawOf(values.find((value) => !flawOf(value, text)) ?? values[0], text);

@@ -13,11 +13,13 @@ export const toolSequence = defineCheck({
   traits: ({ tools }) => ({ isAboutTarget: tools.some(loadsSkill) }),
   restsOnTools: ({ tools, mode }, hasPassed) => (!hasPassed ? tools : mode === "exact" ? [ANY_TOOL] : []),
   grade: async ({ tools, mode }, { seen }) => {
-    const { holds, first } = await follow(toolNames(seen), tools.map(toolKey), mode, toolKey);
+    const { holds, first } = await follow(toolNames(seen, tools), tools.map(toolKey), mode, toolKey);
     return passIf(holds, first.length > 0 ? `the calls were to ${listOf(first, 8)}` : "no tool was called");
   },
 });
 
-async function* toolNames(seen: Observation): AsyncGenerator<string> {
-  for await (const call of seen.calls()) yield call.tool;
+/** Claude Code has to load some tools with ToolSearch before it can call them. That counts only where the check names it. */
+async function* toolNames(seen: Observation, wanted: string[]): AsyncGenerator<string> {
+  const countsSearches = wanted.map(toolKey).includes(toolKey("ToolSearch"));
+  for await (const { tool } of seen.calls()) if (countsSearches || tool !== "ToolSearch") yield tool;
 }

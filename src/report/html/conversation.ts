@@ -116,6 +116,8 @@ function lineOf(event: Step): Omit<Line, "step"> | undefined {
       return { kind: "note", label: "Stub", subject: `${event.command} ${event.args} (exit ${event.exit_code})` };
     case "skill":
       return { kind: "note", label: event.explicit ? "Skill invoked" : "Skill loaded", subject: event.name };
+    case "resumed":
+      return { kind: "note", label: "Resumed", subject: "by work in the background" };
     case "denied":
       return { kind: "note", label: "Denied", subject: event.tool, failed: true };
     case "init":

@@ -24,7 +24,10 @@ async function setUp(context, cases: object[], script: Script, files = {}) {
 }
 
 test("a turn lasts until a subagent in the background has reported", async (context) => {
-  const assertions = [says("It said FOUND"), { type: "tool_use_called", tool: "Bash", name_matches: "^echo inner" }];
+  const assertions = [
+    { type: "regex_match", pattern: "^It said FOUND" },
+    { type: "tool_use_called", tool: "Bash", name_matches: "^echo inner" },
+  ];
   const { promise: isIdle, resolve } = withResolvers();
   const { project } = await setUp(context, [{ prompt: "Go.", assertions }], async ({ text, step }) => {
     if (text.includes("FOUND")) return { text: "It said FOUND." };

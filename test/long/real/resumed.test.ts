@@ -1,9 +1,10 @@
 // Work that an agent leaves in the background, and that resumes its model after a reply.
+import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
-import { GO, STORED_KEY, withStoredLogin } from "../../support/logins.js";
+import { GO, listen, STORED_KEY, withStoredLogin } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
-import { createProject, outcomes, skillWith } from "../../support/project.js";
+import { createProject, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
@@ -44,7 +45,7 @@ test.for([
   const evals = {
     prompt: "Go.",
     follow_ups: ["Next."],
-    assertions: [{ type: "regex_match", pattern: "Done.\\sAgain.$" }],
+    assertions: [{ type: "regex_match", pattern: "^Done.\\sAgain.$" }],
   };
   const { run } = await setUp(context, evals, [first]);
   const { cases, stdout } = await run();
@@ -113,4 +114,27 @@ test("a stored login is closed to a monitor, and as a workflow's script", async 
   const { text } = model.requests.at(-1);
   expect(text).toContain("ran-42");
   expect(text).not.toContain(STORED_KEY);
+});
+
+test("on Copilot CLI, its own reading of a command that has ended is not the model's call", async (context) => {
+  needsBubblewrap(context);
+  const assertions = [
+    { type: "tool_sequence", tools: ["Bash"], mode: "exact" },
+    { type: "regex_match", target: "trace", pattern: "found-42" },
+    { type: "regex_match", pattern: "^Done.$" },
+    says("I will be told"),
+  ];
+  const project = createProject(skillWith([{ prompt: "Go.", assertions }]));
+  let release: () => void;
+  const hasReplied = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  const gate = await listen(createServer((_, response) => hasReplied.then(() => response.end("found-42"))));
+  const command = `node -e 'fetch("${gate}").then((answer) => answer.text()).then(console.log)'`;
+  await useAgents(project, ["copilot"], ({ step, text }) => {
+    if (step === 0) return call("bash", { command, description: "Run", mode: "async" });
+    release();
+    return { text: text.includes("found-42") ? "Done." : "I will be told." };
+  });
+  expect(outcomes((await runOn(project, "copilot")).checks)).toEqual(["pass", "pass", "pass", "pass"]);
 });

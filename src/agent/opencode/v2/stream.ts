@@ -93,6 +93,8 @@ export class ServerStream implements Stream {
         reply.model = asString(id);
         return reply.parent ? [] : [{ type: "init", model: `${String(providerID)}/${String(id)}` }];
       }
+      case "execution.started":
+        return reply.model && !reply.parent ? [{ type: "resumed" }] : [];
       case "text.started":
         reply.isSpeaking = true;
         return [];
