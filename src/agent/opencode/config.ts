@@ -69,9 +69,9 @@ export function readConfig(env: Environment, root: string, version: Version): Op
   };
   // In version 2, a repository cannot switch on what the user has switched off.
   const limiting = layers.flatMap(({ isOwn, values }) => (isOwn || version === 1 ? [values] : []));
-  const policies = limiting
-    .flatMap((values) => [...asArray(asObject(values.experimental).policies), ...asArray(values.policies)])
-    .filter((policy) => version === 2 && asObject(policy).action === "provider.use");
+  const limits = Object.fromEntries(
+    limiting.flatMap((values) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
+  );
   return {
     model:
       modelOfAgent(agent, globalFolder(env, version)) ??
@@ -87,12 +87,17 @@ export function readConfig(env: Environment, root: string, version: Version): Op
         return { ...source, name, key: name in native ? "providers" : "provider", entry };
       });
     }),
-    limits: Object.fromEntries([
-      ...limiting.flatMap((values) => LISTS.flatMap((key) => (values[key] ? [[key, asStrings(values[key])]] : []))),
-      ...(policies.length > 0 ? [["policies", policies]] : []),
-    ]),
+    limits: version === 2 ? withPolicies(limits, limiting) : limits,
     websearch: limiting.findLast((values) => values.websearch !== undefined)?.websearch,
   };
+}
+
+/** Adds what these configs of version 2 say about the use of providers. */
+export function withPolicies(limits: OpenCodeConfig["limits"], configs: JsonObject[]): OpenCodeConfig["limits"] {
+  const added = configs
+    .flatMap((values) => [...asArray(asObject(values.experimental).policies), ...asArray(values.policies)])
+    .filter((policy) => asObject(policy).action === "provider.use");
+  return added.length > 0 ? { ...limits, policies: [...asArray(limits.policies), ...added] } : limits;
 }
 
 /** A model's id may come from a variable. */

@@ -1,6 +1,6 @@
 // With a key for OpenCode Console in a variable, version 2 fetches its organization's providers, and bills those to that key.
-import { asArray, asObject, type JsonObject } from "../../../core/json.js";
-import type { OpenCodeConfig, StatedEntry } from "../config.js";
+import { asObject, type JsonObject } from "../../../core/json.js";
+import { type OpenCodeConfig, type StatedEntry, withPolicies } from "../config.js";
 
 export const CONSOLE_KEY = "OPENCODE_API_KEY";
 
@@ -17,13 +17,11 @@ export function withSupplied(config: OpenCodeConfig, supplied: JsonObject): Open
     }),
   );
   const byKey = { env: [CONSOLE_KEY], settings: { apiKey: `{env:${CONSOLE_KEY}}` } };
-  const own = asArray(config.limits.policies);
-  const policies = [...own, ...asArray(supplied.policies).filter((each) => asObject(each).action === "provider.use")];
   return {
     ...config,
     // The user's entries outrank the Console's, but not in the key.
     entries: [...entries, ...config.entries, ...entries.map((each) => ({ ...each, entry: byKey }))],
-    limits: policies.length > 0 ? { ...config.limits, policies } : config.limits,
+    limits: withPolicies(config.limits, [supplied]),
   };
 }
 
