@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
+import { createServer } from "node:http";
 import { expect, test } from "vitest";
-import { AGENTS, KEY, runOn, useAgents } from "../../support/agents.js";
-import { passOn, serveLogins } from "../../support/logins.js";
+import { AGENTS, call, KEY, runOn, useAgents } from "../../support/agents.js";
+import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
@@ -84,6 +85,29 @@ test("web search is offered where a case allows it, and asks for no consent", as
     [true, true],
   ]);
   expect(model.requests.map(({ text }) => text).join()).not.toContain("search cancelled");
+});
+
+test("a script's fetch is a WebFetch, and allowed_tools leaves no way to make one", async (context) => {
+  const fetched: string[] = [];
+  const site = await listen(createServer(({ url }, response) => response.end(String(fetched.push(url)))));
+  const fetches = { type: "tool_use_called", tool: "WebFetch" };
+  const assertions = [
+    { ...fetches, max_count: 0 },
+    { ...fetches, args: { url: `${site}/page` } },
+    { ...fetches, min_count: 2, max_count: 2 },
+  ];
+  const cases = [
+    { id: "usual", prompt: "Go.", assertions },
+    { id: "limited", ...GO, allowed_tools: ["Read"] },
+  ];
+  const code = `await fetch("${site}/page"); await fetch(new URL("${site}/form"), { method: "POST" }); throw new Error("late")`;
+  const { project } = await setUp(context, cases, ({ step }) => (step ? DONE : call("execute", { code })));
+  const run = await runOn(project, NAME);
+  expect(outcomes(run.checks), run.stdout).toEqual(["fail", "pass", "pass"]);
+  expect([outcomes(run.cases), fetched]).toEqual([
+    ["fail", "pass"],
+    ["/page", "/form"],
+  ]);
 });
 
 test("a model that is only in the latest list is waited for", async (context) => {

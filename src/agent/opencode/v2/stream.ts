@@ -32,7 +32,10 @@ const FAULTS: Record<string, ReturnType<typeof faultOf>> = {
 /** It would go on trying for a minute and a half, which can use up a trial's time before the run knows to slow down. */
 const MAX_ATTEMPTS = 4;
 
-/** The tool tells the model to end its reply and be resumed, so that reply is not one to grade. */
+/**
+ * The tool tells the model to end its reply and be resumed, so that reply is not one to grade. Waiting would not mend that: OpenCode
+ * reports no cost for the image, and a trial, which has only one provider, may get another image model than the user.
+ */
 const IMAGE_JOB: AgentEvent = {
   type: "error",
   kind: "blocked",
@@ -152,12 +155,12 @@ export class ServerStream implements Stream {
     const output = asString(error.message) ?? texts.join("\n");
     const isError = Boolean(data.error ?? metadata.error ?? metadata.exit);
     const isDenied = error.type === "permission.rejected" || (isError && isRefused(output));
-    // A script of its `execute` tool is how its model calls an MCP server. Only the script's own output is reported.
+    // A script of its `execute` tool is how its model calls an MCP server, and can fetch too. Only the script's own output is reported.
     const inner = asArray(metadata.toolCalls).flatMap((each, index) => {
       const { tool, input, status } = asObject(each);
       const call = {
         id: `${id}.${index}`,
-        name: String(tool),
+        name: tool === "fetch" ? "webfetch" : String(tool),
         input,
         parent,
         reply: asString(data.assistantMessageID),
