@@ -46,7 +46,7 @@ function prepare(name: string, variables: Record<string, string>, files: Files =
 const UNSURE = {
   version: 1,
   mayHaveLogin: async () => true,
-  refuseSavedAccount: async () => [],
+  providersWithAccount: async () => [],
   keyAmong: async () => undefined,
   addressOf: async () => undefined,
 };

@@ -7,6 +7,7 @@ import { pickVariables } from "../../system/programs.js";
 import type { AgentSetting } from "../agent.js";
 import { findLogin, type Login, ownEndpoint } from "../headless/login.js";
 import { type Cloud, cloudLogin } from "../login/cloud.js";
+import { refuseAccount } from "./accounts.js";
 import { type OpenCodeConfig, readConfig, type StatedEntry, withVariables } from "./config.js";
 import { foldersOf, type Version } from "./config-files.js";
 import { configWith, mergeEntries, variablesIn, withSecretsInVariables } from "./entry.js";
@@ -46,22 +47,23 @@ export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
 export async function findProvider({ model, env, root }: AgentSetting, ask: OpenCodeQuestions): Promise<Provision> {
+  const withAccount = await ask.providersWithAccount();
   const stated = readConfig(env, root, ask.version);
   const config = (await ask.withConsole?.(stated)) ?? stated;
   const named = model ?? config.model;
   const { recent, entries } = config;
+  const provide = (chosen: string | null): Promise<Provision> => provisionFor(chosen, config, env, ask, withAccount);
   // Only the list that the user's OpenCode goes by can show that a model is retired.
   const modelsOf = config.mayHavePlugIns || env.OPENCODE_MODELS_URL ? undefined : ask.modelsOf;
-  if (named || recent.length < 2 || !modelsOf) return provisionFor(named ?? recent[0] ?? null, config, env, ask);
+  if (named || recent.length < 2 || !modelsOf) return provide(named ?? recent[0] ?? null);
   // As OpenCode does, pass over the recent models that are retired. If all are, the trial says so of the latest.
   const notes: string[] = [];
   for (const each of recent) {
-    const provision = await provisionFor(each, config, env, ask);
-    if (!(await isRetired(provision, entries, modelsOf)))
-      return { ...provision, notes: [...provision.notes, ...notes] };
+    const provision = await provide(each);
+    if (!(await isRetired(provision, entries, modelsOf))) return { ...provision, notes };
     notes.push(`OpenCode no longer offers ${each}, so the model that you chose before it is used.`);
   }
-  return provisionFor(recent[0] ?? null, config, env, ask);
+  return provide(recent[0] ?? null);
 }
 
 /** False for a provider that has neither a model nor an entry, since it may have a login that a trial lacks. */
@@ -81,6 +83,7 @@ async function provisionFor(
   config: OpenCodeConfig,
   env: Environment,
   ask: OpenCodeQuestions,
+  withAccount: string[],
 ): Promise<Provision> {
   const { dataFolder } = foldersOf(env);
   const { version } = ask;
@@ -89,15 +92,13 @@ async function provisionFor(
   const candidates = named ? [] : await candidateProviders(config, env, links !== undefined, ask);
   const model = named && qualify(named, env, entriesOf("openai").length > 0);
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = "", variant] = partsOf(model);
+  const billed = partsOf(named)[1] ?? name;
+  if (withAccount.includes(billed)) refuseAccount(billed);
 
   const layers = entriesOf(name);
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
   const { entry, literals, forms } = withSecretsInVariables(merged ?? localServer(name, id, env, version));
   const { baseURL, apiKey = asObject(entry?.options).authToken, region, location } = asObject(entry?.options);
-  const notes = await ask.refuseSavedAccount({
-    name: partsOf(named)[1] ?? name,
-    hasAddress: typeof baseURL === "string",
-  });
   const ofModel = asObject(entry?.models)[id];
   const usual = variablesOf(name);
   const known = model
@@ -141,7 +142,7 @@ async function provisionFor(
       const own = address ? { ...entry, options: { ...asObject(entry?.options), baseURL: address } } : entry;
       return { ...(name !== COMPATIBLE && config.limits), ...(own && configWith(name, own, version)) };
     },
-    notes,
+    notes: [],
     urlVariable: urlOfVariable && URL_VARIABLES[name],
     websearch: config.websearch,
     withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],

@@ -1,6 +1,5 @@
 import type { JsonObject } from "../../core/json.js";
 import type { Environment } from "../../system/process.js";
-import type { Billed } from "./accounts.js";
 import type { OpenCodeConfig, StatedEntry } from "./config.js";
 import type { Version } from "./config-files.js";
 
@@ -14,8 +13,8 @@ export interface OpenCodeQuestions {
    * Absent where a trial cannot be given the stored logins.
    */
   mayHaveLogin?: (provider: string, links: Record<string, string>) => Promise<boolean>;
-  /** Throws a `UserError` if it would bill a login that a trial cannot be given. Gives notes for the user. */
-  refuseSavedAccount(provider: Billed): Promise<string[]>;
+  /** Those for which it would bill a login that a trial cannot be given. Throws a `UserError` if that could be any. */
+  providersWithAccount(): Promise<string[]>;
   /** Adds what a key for OpenCode Console brings. Absent where that brings no config. */
   withConsole?: (config: OpenCodeConfig) => Promise<OpenCodeConfig>;
   /** The first of these variables that it takes for the key of a provider: in version 2 of the one named, and in version 1 of any. */

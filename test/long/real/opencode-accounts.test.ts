@@ -2,7 +2,7 @@
 import { execFile, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -75,7 +75,7 @@ test("another provider's account does not stop the run", async (context) => {
   expect([(await run()).code, billed(), database(project)]).toEqual([0, [`Bearer ${KEY}`], before]);
 });
 
-test("an account that is only in the database's log is found, while its server runs and after that has crashed", async (context) => {
+test("an account that is only in the database's log is found, while its server runs, after a crash, and without the log's index", async (context) => {
   const { project, billed, run } = await setUp(context);
   const server = spawn(pinnedAgent("opencode-2"), ["serve", "--stdio", "--port", "0"], {
     cwd: project.root,
@@ -92,6 +92,10 @@ test("an account that is only in the database's log is found, while its server r
   const before = database(project);
   expect((await run()).stdout).toContain("would bill your saved account");
   expect([billed(), database(project)]).toEqual([[], before]);
+
+  rmSync(join(project.home, DATA, "opencode.db-shm"));
+  expect((await run()).stdout).toContain("would bill your saved account");
+  expect(database(project)).toEqual({ ...before, "opencode.db-shm": undefined });
 });
 
 test("a login of version 1 that it has yet to take over stops the run", async (context) => {
@@ -105,18 +109,25 @@ test("a login of version 1 that it has yet to take over stops the run", async (c
   expect(billed()).toEqual(["Bearer earlier"]);
 });
 
-test("a database that cannot be read stops the run", async (context) => {
-  const { project, billed, run } = await setUp(context);
+test.for(["opencode", "opencode-2"])("on %s, a database that cannot be read stops the run", async (name, context) => {
+  const { project, billed, run } = await setUp(context, name);
   project.write({ [`../home/${DATA}/opencode.db`]: "broken" });
-  expect((await run()).stdout).toContain("could not be read (file is not a database)");
+  expect((await run()).stdout).toMatch(/could not be read \(file is not a database\).*OPENCODE_DB=:memory:/s);
   expect(billed()).toEqual([]);
 });
 
-test("on version 1, a database that cannot be read is only noted", async (context) => {
+test.for([
+  ["an empty log without its index", ""],
+  ["a torn log without its index", "torn".repeat(2000)],
+])("on version 1, a database with %s is read and not touched", async ([, log], context) => {
   const { project, billed, run } = await setUp(context, "opencode");
-  project.write({ [`../home/${DATA}/opencode.db`]: "broken" });
-  expect((await run()).stderr).toMatch(/Console is not used.*could not be read/);
-  expect(billed()).toEqual([`Bearer ${KEY}`]);
+  await plain(project, ["session", "list"], "", "opencode");
+  rmSync(join(project.home, DATA, "opencode.db-shm"), { force: true });
+  project.write({ [`../home/${DATA}/opencode.db-wal`]: log });
+  const before = database(project);
+  const { code, stderr } = await run();
+  expect([code, billed(), database(project)]).toEqual([0, [`Bearer ${KEY}`], before]);
+  expect(stderr).not.toContain("could not be read");
 });
 
 const CLAUDE = "anthropic/claude-sonnet-4-6";
@@ -164,14 +175,26 @@ test("a provider that a Console's policy forbids is not called", async (context)
   expect(sent()).toEqual([]);
 });
 
-test("a saved Console account stops the run, unless the user's config says where the provider is", async (context) => {
+test("a saved Console account stops the run, even where the user's config has the provider's address and key", async (context) => {
   const { project, sent, run } = await withConsole(context);
   await plain(project, ["auth", "import", "--standalone"], accountFor("opencode"));
   await prompt(project, CLAUDE);
   expect(sent()).toEqual(["opencode.ai saved"]);
   expect((await run("--model", CLAUDE)).stdout).toMatch(/Console can supply any provider.*OPENCODE_DB=:memory:/s);
   expect(sent()).toEqual([]);
-  expect((await run()).code).toBe(0);
+
+  const anthropic = { options: { baseURL: "https://gateway.example.com/v1", apiKey: KEY } };
+  project.write({ "../home/.config/opencode/opencode.json": { provider: { anthropic } } });
+  await prompt(project, CLAUDE);
+  expect(sent()).toEqual(["gateway.example.com saved"]);
+  const { stdout } = await run("--model", CLAUDE);
+  expect(sent()).toEqual([]);
+  expect(stdout).toContain("Console can supply any provider");
+
+  project.env.OPENCODE_DB = ":memory:";
+  await prompt(project, CLAUDE);
+  await run("--model", CLAUDE);
+  expect(sent()).toEqual(Array(2).fill(`gateway.example.com ${KEY}`));
 });
 
 test("a login at a company's server stops the run", async (context) => {
@@ -208,4 +231,10 @@ test("on version 1, a Console's organization stops the run, and a database witho
   const before = database(project);
   expect((await run()).stdout).toContain("Console can supply any provider");
   expect([billed(), database(project)]).toEqual([[], before]);
+
+  const wrapper = join(project.bin, "opencode");
+  rmSync(wrapper);
+  const script = `#!/bin/sh\necho Welcome\nexec ${pinnedAgent("opencode")} --log-level ERROR "$@"\n`;
+  writeFileSync(wrapper, script, { mode: 0o755 });
+  expect((await run()).stdout).toContain("Console can supply any provider");
 });

@@ -8,7 +8,7 @@ import type { Environment, Finished } from "../../../system/process.js";
 import type { AgentSetting } from "../../agent.js";
 import { userFolder } from "../../headless/login.js";
 import { inspect } from "../../inspect.js";
-import { refuseSavedAccount } from "../accounts.js";
+import { providersWithAccount } from "../accounts.js";
 import type { OpenCodeQuestions } from "../questions.js";
 import { QUIET } from "../variables.js";
 
@@ -38,7 +38,7 @@ export function questionsTo(program: string, setting: AgentSetting): OpenCodeQue
     stripVTControlCharacters((await start(...given)).stdout);
   return {
     version: 1,
-    refuseSavedAccount: (provider) => refuseSavedAccount(program, 1, setting, provider),
+    providersWithAccount: () => providersWithAccount(program, 1, setting),
     async mayHaveLogin(provider, links) {
       // It prints no secret. With no list of models, it prints each provider's id in place of its title.
       const noModels = { ".cache/opencode/models.json": "{}" };

@@ -5,7 +5,7 @@ import type { Environment } from "../../../system/process.js";
 import { pickVariables } from "../../../system/programs.js";
 import type { AgentSetting } from "../../agent.js";
 import { inspect } from "../../inspect.js";
-import { refuseSavedAccount } from "../accounts.js";
+import { providersWithAccount } from "../accounts.js";
 import type { OpenCodeQuestions } from "../questions.js";
 import { literalJson } from "../trial-config.js";
 import { QUIET } from "../variables.js";
@@ -32,7 +32,7 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
   }
   return {
     version: 2,
-    refuseSavedAccount: (provider) => refuseSavedAccount(program, 2, setting, provider),
+    providersWithAccount: () => providersWithAccount(program, 2, setting),
     async withConsole(config) {
       if (!setting.env[CONSOLE_KEY]) return config;
       const documents = await list({ get: "config" }, pickVariables(setting.env, [CONSOLE_KEY]));
