@@ -26,10 +26,10 @@ export function furnishHome(sandbox: Sandbox, files: Record<string, string>, lin
 }
 
 /**
- * The text of a file that a confined program wrote. There is none if it is missing, or if it has been
- * swapped for a pipe or for a link out of the private folder.
+ * The text of a file that a confined program wrote, from the byte `start`. There is none if it is missing,
+ * or if it has been swapped for a pipe or for a link out of the private folder.
  */
-export async function* readInside({ root }: Folders, file: string): AsyncGenerator<string> {
+export async function* readInside({ root }: Folders, file: string, start = 0): AsyncGenerator<string> {
   if (!isInside(realPath(root), realPath(file))) return;
   let fd: number;
   try {
@@ -37,7 +37,7 @@ export async function* readInside({ root }: Folders, file: string): AsyncGenerat
   } catch {
     return;
   }
-  if (fstatSync(fd).isFile()) yield* createReadStream("", { fd, encoding: "utf8" });
+  if (fstatSync(fd).isFile()) yield* createReadStream("", { fd, start, encoding: "utf8" });
   else closeSync(fd);
 }
 

@@ -71,7 +71,7 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
       if (event.type !== "tool_call") return event;
       if (event.tool === "Task") return { ...event, input: { subagent_type: await rollouts.adopt(event.id) } };
       if (!stream.sessionId || (event.tool !== "Write" && event.tool !== "Edit")) return event;
-      return { ...event, input: (await rollouts.nextChange(stream.sessionId, event.input.file_path)) ?? event.input };
+      return { ...event, input: (await rollouts.inputOf(stream.sessionId, event)) ?? event.input };
     },
     async *unreported() {
       yield* rollouts.unreportedOfSubagents();

@@ -1,47 +1,57 @@
 import { join } from "node:path";
-import type { AgentEvent } from "../../core/event.js";
+import type { AgentEvent, EventOf } from "../../core/event.js";
 import { asArray, asObject, asString, type JsonObject, tryParseJson } from "../../core/json.js";
 import { sumUsage, type Usage } from "../../core/usage.js";
 import { listAll } from "../../system/walk.js";
 import type { ConversationOptions } from "../agent.js";
 import { named } from "../definition.js";
-import { onceRecorded, recordsIn } from "../headless/records.js";
+import { onceRecorded, Records } from "../headless/records.js";
 import { callsOf, failure, readUsage, resultOf } from "./stream.js";
+
+/** The start of an item's line, with its thread and its type. */
+const ITEM = /"type":"item_completed","thread_id":"([^"]*)".*?"item":\{"type":"(\w+)"/;
 
 /** Codex's own record of each thread, in the fresh HOME. It holds what the stream leaves out. */
 export class Rollouts {
   readonly #session: ConversationOptions;
   readonly #folder: string;
-  /** How many lines of each thread have been turned into events. */
-  readonly #linesRead = new Map<string, number>();
+  readonly #news: Records;
   readonly #subagents = new Set<string>();
-  /** How often the stream has told of a change to each file. */
-  readonly #changes = new Map<unknown, number>();
-  /** Why a subagent's provider failed it. Codex only tells the main thread's model, which carries on. */
+  /** The main thread's patches share no id with those of the stream, so they are matched by their order. */
+  readonly #patches: { records: Records; recorded: JsonObject[][]; streamed: Set<string> };
+  /** Why a subagent's work cannot be graded. If its provider failed it, Codex only tells the main thread's model, which carries on. */
   #failure: string | undefined;
 
   constructor(session: ConversationOptions) {
     this.#session = session;
     this.#folder = join(session.sandbox.home, ".codex/sessions");
+    this.#news = new Records(session.sandbox);
+    this.#patches = { records: new Records(session.sandbox), recorded: [], streamed: new Set() };
   }
 
   /** Notes a subagent that was started, and gives its type. */
   async adopt(thread: string): Promise<string | undefined> {
     this.#subagents.add(thread);
-    return this.#awaitNth(thread, 0, ({ type, payload }) =>
-      type === "session_meta" ? (asString(asObject(payload).agent_role) ?? "default") : undefined,
-    );
+    return onceRecorded(this.#session.signal, async () => {
+      for await (const { type, payload } of this.#lines(thread))
+        if (type === "session_meta") return asString(asObject(payload).agent_role) ?? "default";
+      return undefined;
+    });
   }
 
-  /** The input of the main thread's next Write or Edit of a file, with the text that the stream leaves out. */
-  nextChange(thread: string, path: unknown): Promise<JsonObject | undefined> {
-    const earlier = this.#changes.get(path) ?? 0;
-    this.#changes.set(path, earlier + 1);
-    return this.#awaitNth(thread, earlier, ({ payload }) => {
-      const { type, item } = asObject(payload);
-      const calls = type === "item_completed" && asObject(item).type === "FileChange" ? callsOf(asObject(item)) : [];
-      return calls.find(({ input }) => input.file_path === path)?.input;
+  /** Of the main thread's latest Write or Edit, with the text that the stream leaves out. None if its patch is too long to read. */
+  async inputOf(thread: string, { id, input }: EventOf<"tool_call">): Promise<JsonObject | undefined> {
+    const { records, recorded, streamed } = this.#patches;
+    const index = streamed.add(id).size - 1;
+    const inputs = await onceRecorded(this.#session.signal, async () => {
+      for await (const line of this.#lines(thread, records)) {
+        const { type, item } = asObject(line.payload);
+        const calls = type === "item_completed" && asObject(item).type === "FileChange" ? callsOf(asObject(item)) : [];
+        if (calls.length > 0 || lostItem(line, thread) === "FileChange") recorded.push(calls.map((call) => call.input));
+      }
+      return recorded[index];
     });
+    return inputs?.find(({ file_path }) => file_path === input.file_path);
   }
 
   /** What happened since the last time: subagents' work, then the main thread's explicit loads and questions. */
@@ -50,7 +60,7 @@ export class Rollouts {
     for (const subagent of this.#subagents) yield* this.#ofSubagent(subagent);
     if (thread === undefined) return;
     const questions: string[] = [];
-    for await (const line of this.#unread(thread)) {
+    for await (const line of this.#lines(thread, this.#news)) {
       const payload = asObject(line.payload);
       if (line.type === "turn_context") yield { type: "init", model: asString(payload.model) };
       const text = payload.role === "user" ? asString(asObject(asArray(payload.content)[0]).text) : undefined;
@@ -82,7 +92,8 @@ export class Rollouts {
   }
 
   async *#ofSubagent(parent: string): AsyncGenerator<AgentEvent> {
-    for await (const line of this.#unread(parent)) {
+    for await (const line of this.#lines(parent, this.#news)) {
+      if (lostItem(line, parent)) this.#failure ??= "Codex's record of a subagent's call is too long to read";
       const payload = asObject(line.payload);
       if (payload.type === "task_complete") {
         const text = asString(payload.last_agent_message);
@@ -108,27 +119,15 @@ export class Rollouts {
     }
   }
 
-  /** What `pick` finds in a thread's lines after it has found `earlier` others. */
-  #awaitNth<T>(thread: string, earlier: number, pick: (line: JsonObject) => T | undefined): Promise<T | undefined> {
-    return onceRecorded(this.#session.signal, async () => {
-      let count = 0;
-      for await (const line of this.#lines(thread)) {
-        const found = pick(line);
-        if (found !== undefined && count++ === earlier) return found;
-      }
-      return undefined;
-    });
-  }
-
-  async *#unread(thread: string): AsyncGenerator<JsonObject> {
-    const known = this.#linesRead.get(thread) ?? 0;
-    let count = 0;
-    for await (const line of this.#lines(thread)) if (++count > known) yield line;
-    this.#linesRead.set(thread, count);
-  }
-
-  async *#lines(thread: string): AsyncGenerator<JsonObject> {
+  /** Those that `records` has not read yet, or else all. */
+  async *#lines(thread: string, records = new Records(this.#session.sandbox)): AsyncGenerator<JsonObject> {
     const file = listAll(this.#folder).find((path) => path.endsWith(`${thread}.jsonl`));
-    if (file !== undefined) yield* recordsIn(this.#session.sandbox, join(this.#folder, file));
+    if (file !== undefined) yield* records.unread(join(this.#folder, file));
   }
+}
+
+/** The type of a thread's item whose line is too long to read. */
+function lostItem({ tooLong }: JsonObject, thread: string): string | undefined {
+  const [, owner, type] = ITEM.exec(asString(tooLong) ?? "") ?? [];
+  return owner === thread ? type : undefined;
 }

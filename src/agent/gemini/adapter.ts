@@ -87,6 +87,7 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
   ];
   const hooks = commands.flatMap((command) => (command ? { type: "command", command } : []));
   const stream = new GeminiStream();
+  const completed = asModelGotIt(session);
   let reportedAt = 0;
   const settings = {
     ...choices,
@@ -137,7 +138,7 @@ function drive({ authType: selectedType, given, choices }: Account, session: Ses
     },
     stream,
     whyNotStart: (env) => whyMisconfigured(session, { selectedType, hasHooks: hooks.length > 0, serverNames, env }),
-    complete: async (event) => (event.type === "tool_result" && !event.is_error ? asModelGotIt(event, session) : event),
+    complete: async (event) => (event.type === "tool_result" && !event.is_error ? completed(event) : event),
     afterwards() {
       if (stream.hasReported) reportedAt = Date.now();
       return hiddenFaults(sandbox);

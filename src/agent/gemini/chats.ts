@@ -6,9 +6,14 @@ import type { Usage } from "../../core/usage.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { listAll } from "../../system/walk.js";
 import type { ConversationOptions } from "../agent.js";
-import { onceRecorded, recordsIn } from "../headless/records.js";
+import { onceRecorded, Records } from "../headless/records.js";
 import { usageOf } from "./stream.js";
 
+type Result = EventOf<"tool_result">;
+
+const ANY_CHAT = /\/chats\/.*\.jsonl$/;
+/** A subagent's is one folder deeper. */
+const MAIN_CHAT = /\/chats\/[^/]*\.jsonl$/;
 const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s;
 const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): .*)+(?=(\n<\/untrusted_context>)?$)/;
 
@@ -16,26 +21,32 @@ const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): 
 export async function* repliesSince(time: number, sandbox: Sandbox): AsyncGenerator<Usage> {
   // A reply is written again as it grows.
   const replies = new Map<unknown, Usage>();
-  for await (const { id, tokens, model, timestamp } of messagesWith("tokens", sandbox))
+  for await (const { id, tokens, model, timestamp } of messagesIn(sandbox, new Records(sandbox)))
     if (tokens && Date.parse(String(timestamp)) >= time) replies.set(id, usageOf(asObject(tokens), asString(model)));
   yield* replies.values();
 }
 
 /** The stream has what a user is shown, which is nothing of a file or a subagent's answer, and no exit code. */
-export async function asModelGotIt(
-  result: EventOf<"tool_result">,
-  { sandbox, signal }: Pick<ConversationOptions, "sandbox" | "signal">,
-): Promise<EventOf<"tool_result">> {
-  const call = await onceRecorded(signal, async () => {
-    for await (const { toolCalls } of messagesWith(result.id, sandbox))
-      for (const each of asArray(toolCalls).map(asObject)) if (each.id === result.id && each.result) return each;
-    return undefined;
-  });
-  // A skill's body is not something that the agent found.
-  if (!call || call.name === "activate_skill") return result;
-  const { output, exitCode } = outcomeOf(call);
-  // The stream has the whole of a command's output, which the record cuts.
-  return exitCode === undefined ? { ...result, output } : { ...result, is_error: exitCode !== 0 };
+export function asModelGotIt({
+  sandbox,
+  signal,
+}: Pick<ConversationOptions, "sandbox" | "signal">): (result: Result) => Promise<Result> {
+  const records = new Records(sandbox);
+  /** The calls that have ended, by id, until the stream tells of them. */
+  const ended = new Map<unknown, JsonObject>();
+  return async (result) => {
+    const call = await onceRecorded(signal, async () => {
+      for await (const { toolCalls } of messagesIn(sandbox, records, MAIN_CHAT))
+        for (const each of asArray(toolCalls).map(asObject)) if (each.result) ended.set(each.id, each);
+      return ended.get(result.id);
+    });
+    ended.delete(result.id);
+    // A skill's body is not something that the agent found.
+    if (!call || call.name === "activate_skill") return result;
+    const { output, exitCode } = outcomeOf(call);
+    // The stream has the whole of a command's output, which the record cuts.
+    return exitCode === undefined ? { ...result, output } : { ...result, is_error: exitCode !== 0 };
+  };
 }
 
 /** Of a recorded call. Only a shell command has an exit code. */
@@ -51,10 +62,10 @@ export function outcomeOf({ name, result }: JsonObject): { output: string; exitC
   };
 }
 
-async function* messagesWith(word: string, sandbox: Sandbox): AsyncGenerator<JsonObject> {
+async function* messagesIn(sandbox: Sandbox, records: Records, chats = ANY_CHAT): AsyncGenerator<JsonObject> {
   const folder = join(sandbox.home, ".gemini/tmp");
-  for (const path of listAll(folder).filter((name) => /\/chats\/.*\.jsonl$/.test(name))) {
-    for await (const line of recordsIn(sandbox, join(folder, path), word))
+  for (const path of listAll(folder).filter((name) => chats.test(name))) {
+    for await (const line of records.unread(join(folder, path)))
       yield* [line, ...asArray(asObject(line.$set).messages).map(asObject)];
   }
 }

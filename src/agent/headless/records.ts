@@ -1,18 +1,36 @@
 // An agent's own record of a session, in the fresh HOME, which holds what its stream leaves out.
 import { setTimeout as delay } from "node:timers/promises";
 import { isObject, type JsonObject, tryParseJson } from "../../core/json.js";
-import { LIMITS } from "../../core/limits.js";
+import { KiB, LIMITS } from "../../core/limits.js";
 import { readInside } from "../../sandbox/home.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { splitLines } from "../../system/lines.js";
 
 const WAIT = { tries: 40, everyMs: 50 };
 
-/** The lines that hold `word`. One that is too long, as with a large PDF in it, is passed over. */
-export async function* recordsIn(sandbox: Sandbox, file: string, word = ""): AsyncGenerator<JsonObject> {
-  for await (const { text, whole } of splitLines(readInside(sandbox, file), LIMITS.eventBytes, "split")) {
-    const record = whole && text.includes(word) && tryParseJson(text);
-    if (isObject(record)) yield record;
+/** Reads files of JSON lines as they grow, each from where its last reading stopped. */
+export class Records {
+  readonly #sandbox: Sandbox;
+  readonly #bytesRead = new Map<string, number>();
+
+  constructor(sandbox: Sandbox) {
+    this.#sandbox = sandbox;
+  }
+
+  /** A line counts once it has ended. One that is too long, as with a large PDF in it, is `{ tooLong: <its start> }`. */
+  async *unread(file: string): AsyncGenerator<JsonObject> {
+    let bytes = this.#bytesRead.get(file) ?? 0;
+    let start: string | undefined;
+    const chunks = readInside(this.#sandbox, file, bytes);
+    for await (const { text, whole } of splitLines(chunks, LIMITS.eventBytes, "split")) {
+      bytes += Buffer.byteLength(text);
+      start ??= text.slice(0, KiB);
+      if (!text.endsWith("\n")) continue;
+      this.#bytesRead.set(file, bytes);
+      const record = whole ? tryParseJson(text) : { tooLong: start };
+      start = undefined;
+      if (isObject(record)) yield record;
+    }
   }
 }
 

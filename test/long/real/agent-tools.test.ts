@@ -63,6 +63,28 @@ test("on Codex, checks see the text of each Write and Edit", async (context) => 
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass"]);
 });
 
+const patchOf = (...lines: string[]) =>
+  call("exec", `await tools.apply_patch(${JSON.stringify(["*** Begin Patch", ...lines, "*** End Patch"].join("\n"))})`);
+/** Codex records the whole text of a file that a patch deletes. */
+const HUGE_FILE = "yes 'a line of some length' | head -c 18000000 > big.txt";
+
+test("on Codex, a patch that is too long to read does not get a later one's text", async (context) => {
+  const once = (tool, args) => ({ type: "tool_use_called", tool, args, min_count: 1, max_count: 1 });
+  const assertions = [once("Edit", {}), once("Write", { content: "small\n" }), once("Write", { content: "last\n" })];
+  const { run } = await setUp(context, "codex", { setup: [HUGE_FILE], assertions }, [
+    patchOf("*** Delete File: big.txt"),
+    patchOf("*** Add File: big.txt", "+small", "*** Add File: other.txt", "+last"),
+  ]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass"]);
+});
+
+test("on Codex, a trial is not graded without a subagent's call that is too long to read", async (context) => {
+  const { run } = await setUp(context, "codex", { setup: [HUGE_FILE] }, AGENTS.codex.delegate("default"), () => [
+    patchOf("*** Delete File: big.txt"),
+  ]);
+  expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("too long") }]);
+});
+
 test("Codex's model cannot set a goal, and so does not count on further turns", async (context) => {
   const { model, run } = await setUp(context, "codex", {}, [
     call("exec", 'text("On offer: " + ALL_TOOLS.map(({ name }) => name).join(" "))'),
