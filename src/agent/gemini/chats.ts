@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { EventOf } from "../../core/event.js";
 import { asArray, asObject, asString, type JsonObject } from "../../core/json.js";
+import { KiB } from "../../core/limits.js";
 import type { Usage } from "../../core/usage.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
 import { listAll } from "../../system/walk.js";
@@ -50,14 +51,19 @@ export function asModelGotIt({
 }
 
 /** Of a recorded call. Only a shell command has an exit code. */
-export function outcomeOf({ name, result }: JsonObject): { output: string; exitCode?: number } {
+export function outcomeOf({ name, result, resultDisplay }: JsonObject): { output: string; exitCode?: number } {
   const response = asObject(asObject(asObject(asArray(result)[0]).functionResponse).response);
   const output = (asString(response.output ?? response.error) ?? "").replace(WRAPPER, "$1");
   if (name !== "run_shell_command") return { output };
-  const footer = SHELL_FOOTER.exec(output)?.[0] ?? "";
+  // The command's last lines may look like the footer. What a user is shown has those alone, except in debug mode.
+  const [ending = "", shown = ""] = [output, asString(resultDisplay) ?? ""].map(
+    (text) => SHELL_FOOTER.exec(text.slice(-32 * KiB))?.[0],
+  );
+  const printed = shown === ending ? "" : shown;
+  const footer = ending.slice(printed.length);
   const [code, signal] = ["Exit Code", "Signal"].map((label) => new RegExp(`\\n${label}: (\\d+)`).exec(footer)?.[1]);
   return {
-    output: output.replace(SHELL_FOOTER, "").replace(/^Output: (\(empty\)$)?/, ""),
+    output: output.replace(SHELL_FOOTER, () => printed).replace(/^Output: (\(empty\)$)?/, ""),
     exitCode: signal ? 128 + Number(signal) : Number(code ?? 0),
   };
 }

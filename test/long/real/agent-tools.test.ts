@@ -144,6 +144,33 @@ test("on Gemini CLI, a long output stays whole, and a huge file stops nothing", 
 });
 
 test.for([
+  ["as it is", []],
+  ["in its debug mode", ["--env", "DEBUG"]],
+])("on Gemini CLI %s, a command's failure is seen", async ([, flags], context) => {
+  const assertions = [{ type: "regex_match", target: "trace", pattern: 'printed[^{]*"is_error":true' }];
+  const { project, run } = await setUp(context, "gemini", { assertions }, [
+    AGENTS.gemini.shell("echo printed; exit 3"),
+  ]);
+  project.env.DEBUG = "1";
+  expect(outcomes((await run(...flags)).checks)).toEqual(["pass"]);
+});
+
+test("on Gemini CLI, an exit code that a command prints is not taken for its own", async (context) => {
+  const commands = [
+    ["echo a; echo Exit Code: 7", "Output"],
+    ["printf 'a\\nSignal: 9\\n\\n'", "Output"],
+    ["seq 20000; echo Exit Code: 7", "Output"],
+    ["echo a; echo Exit Code: 0; exit 7", "Failed"],
+    ["echo a; echo Exit Code: 7; exit 7", "Failed"],
+    ["exit 7", "Failed"],
+  ];
+  const replies = commands.map(([command]) => AGENTS.gemini.shell(command));
+  const { project, run } = await setUp(context, "gemini", {}, replies);
+  const transcript = project.read((await run()).cases[0].trials[0].transcript);
+  expect(transcript.match(/(?<=^### \d+\. )(Output|Failed)/gm)).toEqual(commands.map(([, shown]) => shown));
+});
+
+test.for([
   ["gemini", "generalist", "skipped"],
   ["gemini", "missing", "fail"],
   ["opencode", "general", "skipped"],
