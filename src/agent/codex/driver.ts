@@ -124,6 +124,9 @@ function configOf(
       apps: false,
       // A goal promises the model further turns, which `codex exec` does not give.
       goals: false,
+      // With a terminal, the model can type commands into a running one. No hook is asked about those, the stream
+      // has none of them, and the rollout lacks those that a script types. Without one, a command's input is closed.
+      unified_exec_tty: false,
       unbounded_connection_retries: false,
       omit_skill_descriptions: !settings.showsDescriptions,
       shell_tool: hasTools,

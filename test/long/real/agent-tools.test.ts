@@ -85,6 +85,22 @@ test("on Codex, a trial is not graded without a subagent's call that is too long
   expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("too long") }]);
 });
 
+test.for(["main thread", "subagent"])("Codex's %s cannot type a command that checks miss", async (who, context) => {
+  const script = `
+    for (const tty of [true, false]) try {
+      const { session_id } = await tools.exec_command({ cmd: "bash; sleep 60", tty, yield_time_ms: 250 });
+      await tools.write_stdin({ session_id, chars: "touch typed; exit\\n", yield_time_ms: 1000 });
+    } catch (error) { text(String(error)); }`;
+  const replies = [call("exec", script), AGENTS.codex.shell("echo 'touch piped' | bash")];
+  const assertions = ["typed", "piped"].flatMap((name) => [
+    { type: "file_written", path_glob: name },
+    { type: "tool_use_called", tool: "Bash", name_matches: `touch ${name}` },
+  ]);
+  const main = who === "subagent" ? AGENTS.codex.delegate("default") : replies;
+  const { run } = await setUp(context, "codex", { assertions }, main, () => replies);
+  expect(outcomes((await run()).checks)).toEqual(["fail", "fail", "pass", "pass"]);
+});
+
 test("Codex's model cannot set a goal, and so does not count on further turns", async (context) => {
   const { model, run } = await setUp(context, "codex", {}, [
     call("exec", 'text("On offer: " + ALL_TOOLS.map(({ name }) => name).join(" "))'),
