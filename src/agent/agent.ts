@@ -206,6 +206,8 @@ export interface Conversation {
   doing?(): string | undefined;
   /** Once it has been stopped in mid-turn: what it spent and had not yet reported. */
   unreported?(): AsyncIterable<Usage> | Iterable<Usage>;
+  /** Last of all: why calls to a tool may be missing from this conversation, by its name. `*` is for any tool. */
+  unseen?(): Promise<Record<string, string>>;
 }
 
 export interface ModelQuestion {

@@ -44,7 +44,10 @@ export interface TrialContext {
   onResponse?(): void;
 }
 
-export type TrialEnd = Pick<Evidence, "ending" | "exitCode" | "hook" | "runner" | "openQuestion" | "mcpTools">;
+export type TrialEnd = Pick<
+  Evidence,
+  "ending" | "exitCode" | "hook" | "runner" | "openQuestion" | "mcpTools" | "unseen"
+>;
 
 /** `pausedMs` is how long the agent waited for the simulated user. */
 type Conclusion = TrialEnd & { pausedMs?: number };
@@ -193,7 +196,8 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
   const [code, stderr] = [exit.code, masker.text(exit.stderr)];
   if (stderr.trim()) transcript.append({ type: "stderr", text: stderr });
   if (runner?.stderr.trim()) transcript.append({ type: "stderr", text: masker.text(runner.stderr) });
-  if (halt.ending) return { ending: halt.ending, exitCode: null };
+  const unseen = await conversation.unseen?.();
+  if (halt.ending) return { ending: halt.ending, exitCode: null, unseen };
   const decided = runner?.outcome;
   if (decided && "fault" in decided) {
     return {
@@ -212,6 +216,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
       exitCode: 0,
       runner: decided && { ...decided, reason: masker.text(decided.reason) },
       openQuestion,
+      unseen,
       pausedMs: timeLimit.pausedMs,
     };
   }
@@ -219,6 +224,7 @@ async function talk(spec: TrialSpec, context: TrialContext, halt: Halt, hub: Mcp
   return {
     ending: { status: "error", fault: "exit", reason: `the agent exited with ${code}${said && `: ${said}`}` },
     exitCode: code,
+    unseen,
   };
 }
 

@@ -146,7 +146,7 @@ async function runIn(
     activated: watcher.hasActivated || (canTell ? false : null),
     otherSkills: [...watcher.otherSkills],
     tools: watcher.tools,
-    unseen: event ? undefined : unseenIn(spec, agent, watcher),
+    unseen: event ? undefined : unseenIn(spec, agent, watcher, conclusion.unseen),
     model: watcher.model,
     usage: watcher.usage,
     unpriced: watcher.unpriced.size > 0 ? [...watcher.unpriced.values()] : undefined,
@@ -208,10 +208,15 @@ function showsActivation({ target, trigger }: TrialSpec, { profile }: Agent, wat
   return (profile.reportsActivation || watcher.otherSkills.size > 0) && ![...watcher.delegations.values()].some(hides);
 }
 
-function unseenIn({ target }: TrialSpec, { profile: { unseen } }: Agent, watcher: Watcher): Evidence["unseen"] {
+function unseenIn(
+  { target }: TrialSpec,
+  { profile: { unseen } }: Agent,
+  watcher: Watcher,
+  told: Evidence["unseen"],
+): Evidence["unseen"] {
   const inSubagents = [...watcher.delegations.values()].map((tool) => unseen?.after?.[tool]).find(Boolean);
   const any = inSubagents || (target.kind === "hook" && unseen?.blockedByHooks);
-  return unseen && { ...unseen.tools, ...(any && { "*": any }) };
+  return unseen && { ...unseen.tools, ...told, ...(any && { "*": any }) };
 }
 
 function requirementsOf(definition: Definition | undefined, kind: TargetKind): Omit<Requirements, "allowedTools"> {

@@ -78,11 +78,17 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
       const total = await rollouts.totalOf(stream.sessionId);
       if (total) yield stream.spentUpTo(total);
     },
+    unseen: () => rollouts.unseen(offersTerminal(rules)),
     async *afterwards() {
       yield* refusals(sandbox);
       yield* rollouts.news(stream.sessionId);
     },
   };
+}
+
+/** No hook is asked about what the model types into a terminal, so a case's patterns for commands could not refuse that. */
+function offersTerminal(rules: string[]): boolean {
+  return rules.includes("Bash");
 }
 
 /** Codex takes pictures as files. With `=`, the flag does not swallow the words after it. */
@@ -124,9 +130,7 @@ function configOf(
       apps: false,
       // A goal promises the model further turns, which `codex exec` does not give.
       goals: false,
-      // With a terminal, the model can type commands into a running one. No hook is asked about those, the stream
-      // has none of them, and the rollout lacks those that a script types. Without one, a command's input is closed.
-      unified_exec_tty: false,
+      unified_exec_tty: offersTerminal(rules),
       unbounded_connection_retries: false,
       omit_skill_descriptions: !settings.showsDescriptions,
       shell_tool: hasTools,

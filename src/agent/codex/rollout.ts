@@ -7,9 +7,7 @@ import type { ConversationOptions } from "../agent.js";
 import { named } from "../definition.js";
 import { onceRecorded, Records } from "../headless/records.js";
 import { callsOf, failure, readUsage, resultOf } from "./stream.js";
-
-/** The start of an item's line, with its thread and its type. */
-const ITEM = /"type":"item_completed","thread_id":"([^"]*)".*?"item":\{"type":"(\w+)"/;
+import { lostItem, unseenIn } from "./unseen.js";
 
 /** Codex's own record of each thread, in the fresh HOME. It holds what the stream leaves out. */
 export class Rollouts {
@@ -21,6 +19,7 @@ export class Rollouts {
   readonly #patches: { records: Records; recorded: JsonObject[][]; streamed: Set<string> };
   /** Why a subagent's work cannot be graded. If its provider failed it, Codex only tells the main thread's model, which carries on. */
   #failure: string | undefined;
+  #hasUntoldCalls = false;
 
   constructor(session: ConversationOptions) {
     this.#session = session;
@@ -47,7 +46,7 @@ export class Rollouts {
       for await (const line of this.#lines(thread, records)) {
         const { type, item } = asObject(line.payload);
         const calls = type === "item_completed" && asObject(item).type === "FileChange" ? callsOf(asObject(item)) : [];
-        if (calls.length > 0 || lostItem(line, thread) === "FileChange") recorded.push(calls.map((call) => call.input));
+        if (calls.length > 0 || lostItem(line).type === "FileChange") recorded.push(calls.map((call) => call.input));
       }
       return recorded[index];
     });
@@ -87,13 +86,27 @@ export class Rollouts {
 
   async *unreportedOfSubagents(): AsyncGenerator<Usage> {
     for (const subagent of this.#subagents) {
-      for await (const event of this.#ofSubagent(subagent)) if (event.type === "usage") yield event;
+      for await (const event of this.#ofSubagent(subagent)) {
+        if (event.type === "usage") yield event;
+        this.#hasUntoldCalls ||= event.type === "tool_call";
+      }
     }
+  }
+
+  /** Why calls may be missing, by tool, once the conversation is over. */
+  async unseen(offersTerminal: boolean): Promise<Record<string, string>> {
+    const untold = this.#hasUntoldCalls && { "*": "Codex was stopped before it reported a subagent's calls" };
+    return { ...(await unseenIn(this.#allLines(), offersTerminal)), ...untold };
+  }
+
+  async *#allLines(): AsyncGenerator<JsonObject> {
+    const records = new Records(this.#session.sandbox);
+    for (const file of listAll(this.#folder)) yield* records.unread(join(this.#folder, file));
   }
 
   async *#ofSubagent(parent: string): AsyncGenerator<AgentEvent> {
     for await (const line of this.#lines(parent, this.#news)) {
-      if (lostItem(line, parent)) this.#failure ??= "Codex's record of a subagent's call is too long to read";
+      if (lostItem(line).thread === parent) this.#failure ??= "Codex's record of a subagent's call is too long to read";
       const payload = asObject(line.payload);
       if (payload.type === "task_complete") {
         const text = asString(payload.last_agent_message);
@@ -124,10 +137,4 @@ export class Rollouts {
     const file = listAll(this.#folder).find((path) => path.endsWith(`${thread}.jsonl`));
     if (file !== undefined) yield* records.unread(join(this.#folder, file));
   }
-}
-
-/** The type of a thread's item whose line is too long to read. */
-function lostItem({ tooLong }: JsonObject, thread: string): string | undefined {
-  const [, owner, type] = ITEM.exec(asString(tooLong) ?? "") ?? [];
-  return owner === thread ? type : undefined;
 }

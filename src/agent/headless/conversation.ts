@@ -165,5 +165,6 @@ export function converse(
     },
     doing: () => stream.doing,
     unreported: driver.unreported,
+    unseen: driver.unseen,
   };
 }

@@ -4,7 +4,15 @@ import type { Usage } from "../../core/usage.js";
 import type { Image } from "../../model/model.js";
 import type { Needs } from "../../sandbox/policy.js";
 import type { Environment, Exit } from "../../system/process.js";
-import type { Adapter, Agent, AgentProfile, AgentSetting, ConversationOptions, Product } from "../agent.js";
+import type {
+  Adapter,
+  Agent,
+  AgentProfile,
+  AgentSetting,
+  Conversation,
+  ConversationOptions,
+  Product,
+} from "../agent.js";
 import type { Definition } from "../definition.js";
 import type { LoginFile } from "../login/files.js";
 import type { Route } from "../login/route.js";
@@ -86,6 +94,7 @@ export interface Driver {
   complete?(event: AgentEvent): Promise<AgentEvent>;
   /** What a process that was stopped had spent, and not reported. */
   unreported?(): AsyncIterable<Usage>;
+  unseen?: Conversation["unseen"];
   /** What only the agent's files tell, once its process has ended. */
   afterwards?(): AsyncIterable<AgentEvent> | Iterable<AgentEvent>;
 }

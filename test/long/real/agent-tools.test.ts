@@ -69,13 +69,18 @@ const patchOf = (...lines: string[]) =>
 const HUGE_FILE = "yes 'a line of some length' | head -c 18000000 > big.txt";
 
 test("on Codex, a patch that is too long to read does not get a later one's text", async (context) => {
-  const once = (tool, args) => ({ type: "tool_use_called", tool, args, min_count: 1, max_count: 1 });
-  const assertions = [once("Edit", {}), once("Write", { content: "small\n" }), once("Write", { content: "last\n" })];
+  const called = (tool, args) => ({ type: "tool_use_called", tool, args });
+  const assertions = [
+    called("Edit", {}),
+    called("Write", { content: "small\n" }),
+    called("Write", { content: "last\n" }),
+    { ...called("Write", { content: "secret" }), max_count: 0 },
+  ];
   const { run } = await setUp(context, "codex", { setup: [HUGE_FILE], assertions }, [
     patchOf("*** Delete File: big.txt"),
     patchOf("*** Add File: big.txt", "+small", "*** Add File: other.txt", "+last"),
   ]);
-  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass"]);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass", "skipped"]);
 });
 
 test("on Codex, a trial is not graded without a subagent's call that is too long to read", async (context) => {
@@ -85,20 +90,27 @@ test("on Codex, a trial is not graded without a subagent's call that is too long
   expect((await run()).cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("too long") }]);
 });
 
-test.for(["main thread", "subagent"])("Codex's %s cannot type a command that checks miss", async (who, context) => {
-  const script = `
-    for (const tty of [true, false]) try {
-      const { session_id } = await tools.exec_command({ cmd: "bash; sleep 60", tty, yield_time_ms: 250 });
-      await tools.write_stdin({ session_id, chars: "touch typed; exit\\n", yield_time_ms: 1000 });
-    } catch (error) { text(String(error)); }`;
-  const replies = [call("exec", script), AGENTS.codex.shell("echo 'touch piped' | bash")];
-  const assertions = ["typed", "piped"].flatMap((name) => [
-    { type: "file_written", path_glob: name },
-    { type: "tool_use_called", tool: "Bash", name_matches: `touch ${name}` },
-  ]);
-  const main = who === "subagent" ? AGENTS.codex.delegate("default") : replies;
-  const { run } = await setUp(context, "codex", { assertions }, main, () => replies);
-  expect(outcomes((await run()).checks)).toEqual(["fail", "fail", "pass", "pass"]);
+const typing = (chars: string, tty = true) =>
+  call(
+    "exec",
+    `const { session_id } = await tools.exec_command({ cmd: "bash; sleep 1", tty: ${tty}, yield_time_ms: 250 });
+    await tools.write_stdin({ session_id, chars: ${JSON.stringify(chars)}, yield_time_ms: 5000 });`,
+  );
+const TYPED = typing("touch typed; exit\n");
+
+test.for([
+  ["types into a shell", {}, [TYPED], ["pass", "skipped"]],
+  ["has a subagent type", {}, AGENTS.codex.delegate("default"), ["pass", "skipped"]],
+  ["may run only some commands", { allowed_tools: ["Bash(bash)", "Bash(sleep *)"] }, [TYPED], ["fail", "pass"]],
+  ["only waits for a terminal's output", {}, [typing("")], ["fail", "pass"]],
+  ["types with no terminal", {}, [typing("touch typed\n", false)], ["fail", "pass"]],
+] as const)("no check misses a command when Codex's model %s", async ([, evals, replies, expected], context) => {
+  const assertions = [
+    { type: "file_written", path_glob: "typed" },
+    { type: "tool_use_called", tool: "Bash", name_matches: "touch", max_count: 0 },
+  ];
+  const { run } = await setUp(context, "codex", { assertions, ...evals }, [...replies], () => [TYPED]);
+  expect(outcomes((await run()).checks)).toEqual(expected);
 });
 
 test("Codex's model cannot set a goal, and so does not count on further turns", async (context) => {

@@ -19,6 +19,24 @@ test.for(Object.keys(AGENTS))(
   },
 );
 
+test("when Codex is stopped at a turn limit, a subagent's calls are not taken to be absent", async (context) => {
+  needsBubblewrap(context);
+  const project = createProject({
+    "skills/demo/SKILL.md": skillFile("demo"),
+    "skills/demo/evals/eval.yaml": `name: demo\nstimuli:\n  - name: loop\n    prompt: Go now.
+    constraints: { max_turns: 3 }
+    graders: [{ type: tool-calls, config: { disallowed: [{ name: bash, command: touch }] } }]`,
+  });
+  const { shell, delegate } = AGENTS.codex;
+  await useAgents(project, ["codex"], ({ step, text }) => {
+    if (text.includes("Go now.")) return delegate("default")[step] ?? shell("true");
+    return step ? { text: "Done." } : shell("touch inner");
+  });
+  expect((await runOn(project, "codex")).checks).toMatchObject([
+    { outcome: "skipped", reason: expect.stringContaining("a subagent's calls") },
+  ]);
+});
+
 test.for(["codex", "gemini", "copilot"])("a reply of %s's that is cut short is an error", async (name, context) => {
   needsBubblewrap(context);
   const cases = ["limit", "filter"].map((cut, id) => ({ id, prompt: `Cut by ${cut}.`, assertions: [says("Done")] }));
