@@ -12,10 +12,15 @@ export type SearchTarget = keyof typeof TARGET_NAMES;
 
 type Searched = SearchTarget | ReplyPart;
 
-/** The agent's last message comes first, so that a pattern for the whole of it is not broken by what was shown before. */
-export async function narrowed(seen: Observation, target: SearchTarget, regex: RegExp): Promise<Searched> {
+/** That part of the reply comes `first`, so that a pattern for the whole of it is not broken by what was shown before. */
+export async function narrowed(
+  seen: Observation,
+  target: SearchTarget,
+  regex: RegExp,
+  first: ReplyPart,
+): Promise<Searched> {
   if (target !== "result" || (await seen.isOneMessage())) return target;
-  return (await searchText(seen.text("message"), regex)).excerpt === undefined ? target : "message";
+  return (await searchText(seen.text(first), regex)).excerpt === undefined ? target : first;
 }
 
 /** The text that a check's `target` names, in pieces. */
@@ -80,7 +85,10 @@ export async function gradeSearch(
   wanted: string,
   { target = "result", negate = false }: { target?: SearchTarget; negate?: boolean },
 ): Promise<Grade> {
-  const { excerpt, step, isCertain } = await searchText(searchedText(seen, await narrowed(seen, target, regex)), regex);
+  const { excerpt, step, isCertain } = await searchText(
+    searchedText(seen, await narrowed(seen, target, regex, "message")),
+    regex,
+  );
   const part = TARGET_NAMES[target];
   if (!isCertain) return skipped(`${part} is too long for ${wanted} to be decided`);
   if (excerpt !== undefined) return passIf(!negate, `${part} has ${quote(excerpt, 140)}`, step);

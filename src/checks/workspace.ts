@@ -19,7 +19,7 @@ export async function writeTrialFiles(seen: Observation, sandbox: Sandbox): Prom
   const place = (name: string): string => clearWay(sandbox, join(sandbox.tmp, ".trial", name));
   const [reply, transcript] = [place("reply.txt"), place("transcript.jsonl")];
   writeFileSync(reply, "");
-  for await (const { text } of seen.text("message")) appendFileSync(reply, text);
+  for await (const { text } of seen.text("words")) appendFileSync(reply, text);
   await pipeline(linesOf(seen), createWriteStream(transcript));
   return { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript };
 }

@@ -5,7 +5,6 @@ import type { McpMode } from "./mcp.js";
 import type { Grade } from "./outcome.js";
 import type { Answer, Staging } from "./staging.js";
 import type { TargetKind } from "./target.js";
-import type { FileChange } from "./tree.js";
 import type { Usage } from "./usage.js";
 import { type Mounted, treesOf, type World } from "./world.js";
 
@@ -127,8 +126,8 @@ export interface Evidence {
   given?: string[];
   /** What is in neither `before` nor `after`, since it was mounted. */
   mounts?: Mounted[];
-  /** The git worktrees that the agent made, outer ones first. */
-  worktrees?: Worktree[];
+  /** For each git worktree that the agent made, by its folder. */
+  worktrees?: Record<string, WorktreeWork>;
   /** The tools that the agent had. Absent where that is not known. */
   tools?: string[];
   /** The MCP tools among them, which are always known. */
@@ -177,14 +176,8 @@ export interface Evidence {
   sawUnmasked?: string[];
 }
 
-/** Its paths start at the workspace. */
-export interface Worktree {
-  folder: string;
-  /** The folder of the main work tree. */
-  main: string;
-  /** Since the commit at which it began. A new folder stands for its files. */
-  changes: FileChange[];
-}
+/** The files that git says the agent touched, committed or not, by path from the workspace. A folder stands for its files. */
+export type WorktreeWork = Record<string, "untracked" | "added" | "changed">;
 
 /** What a trial did with one tree of files that it was given. */
 export interface InputUse {

@@ -17,8 +17,8 @@ import { ARCHIVE_HEADING, isDocument, readDocumentContent } from "./documents/re
 import { isPassedOver } from "./generated.js";
 import { Worktrees } from "./worktrees.js";
 
-/** The `message` is the `result` less what a tool presented, such as a plan, and less what was said before the model was resumed. */
-export type ReplyPart = "result" | "message" | "all_assistant_text" | "stderr";
+/** The `words` are the end of the `result` that follows what a tool presented. The `message` is their end since the model was last resumed. */
+export type ReplyPart = "result" | "words" | "message" | "all_assistant_text" | "stderr";
 
 /** A file that a check needs is not in the evidence. */
 export class NotStored extends Error {}
@@ -28,10 +28,6 @@ export class NotText extends NotStored {}
 
 /** Snapshots hold the private folder, less HOME and the temp folder. */
 const UNRECORDED = /^(~|\$\{?HOME\}?|\.\.\/(\.\.|\.home|\.tmp))(\/|$)/;
-
-function isSaidIn(part: ReplyPart, { parent, presented }: EventOf<"text">): boolean {
-  return !parent && part !== "stderr" && !(presented && part === "message");
-}
 
 /** What checks can see of a trial. It reads only stored evidence, and never holds a whole transcript. */
 export class Observation {
@@ -80,31 +76,33 @@ export class Observation {
    * what it said after its last tool call in each turn.
    */
   async *text(part: ReplyPart = "result"): AsyncGenerator<Step<{ text: string }>> {
-    const lastCalls = part === "result" || part === "message" ? await this.#lastCallOfEachTurn(part) : [];
+    const starts = part === "all_assistant_text" || part === "stderr" ? [] : await this.#startInEachTurn(part);
     let turn = 0;
     let previous: EventOf<"text"> | undefined;
     for await (const event of this.events()) {
       if (event.type === "user") turn++;
       if (event.type === "stderr" && part === "stderr") yield event;
-      if (event.type !== "text" || !isSaidIn(part, event)) continue;
-      if (!event.stdout && event.step < (lastCalls[turn] ?? 0)) continue;
+      if (event.type !== "text" || event.parent || part === "stderr") continue;
+      if (!event.stdout && event.step < (starts[turn] ?? 0)) continue;
       const isJoined = !previous || (previous.stdout && (event.stdout || previous.text.endsWith("\n")));
       yield { text: isJoined ? event.text : `\n${event.text}`, step: event.step };
       previous = event;
     }
   }
 
-  /** Calls that nothing was said after do not count: then the last words came before them. */
-  async #lastCallOfEachTurn(part: ReplyPart): Promise<number[]> {
-    const lastCalls = [0];
+  /** The step at which a part begins. A call that nothing was said after does not count: then the last words came before it. */
+  async #startInEachTurn(part: ReplyPart): Promise<number[]> {
+    const starts = [0];
     let latest = 0;
     for await (const event of this.events()) {
-      if (event.type === "user") lastCalls.push(0);
+      if (event.type === "user") starts.push(0);
       if (event.type === "tool_call" && !event.parent) latest = event.step;
       if (event.type === "resumed" && part === "message") latest = event.step;
-      if (event.type === "text" && isSaidIn(part, event)) lastCalls[lastCalls.length - 1] = latest;
+      if (event.type !== "text" || event.parent) continue;
+      starts[starts.length - 1] = latest;
+      if (event.presented && part !== "result") latest = event.step + 1;
     }
-    return lastCalls;
+    return starts;
   }
 
   /** The start of the reply, and whether that is all of it. */

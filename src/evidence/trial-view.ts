@@ -26,7 +26,7 @@ export interface TrialView {
 export function viewOf(seen: Observation): TrialView {
   return {
     async reply() {
-      const { text, isWhole } = await seen.reply(LIMITS.eventBytes, "message");
+      const { text, isWhole } = await seen.reply(LIMITS.eventBytes, "words");
       if (!isWhole) throw new NotStored("the reply is too long to be read whole");
       return text;
     },

@@ -1,71 +1,117 @@
 // A new git worktree is full of files that are new on disk, though the agent only had them checked out.
-import { posix } from "node:path";
+import { isAbsolute, posix } from "node:path";
 import { filterByGlob } from "../core/glob.js";
+import { asStrings } from "../core/json.js";
 import { diffTrees, type FileChange, type Tree } from "../core/tree.js";
-import type { Worktree } from "../core/trial.js";
-import { foldersAbove } from "../system/paths.js";
+import type { BlobStore } from "../store/blobs.js";
+import { decodeText } from "../system/files.js";
+import { foldersAbove, relativePosix } from "../system/paths.js";
 import type { Observation } from "./observation.js";
+
+/** A worktree's `.git` is a file of one line, which names a folder in the main work tree's `.git`. So is that of a submodule in it. */
+const POINTER = /^gitdir: (.*)\/[^/]+\/worktrees\/[^/]+(\/modules\/.+)?$/;
+
+type State = FileChange["change"] | "unchanged";
+
+export interface Worktree {
+  folder: string;
+  /** The same folder in the main work tree. */
+  main: string;
+}
+
+/** Those that are new in `after`, inner ones first. */
+export function findWorktrees(before: Tree, after: Tree, blobs: BlobStore, workspace: string): Worktree[] {
+  const worktrees: Worktree[] = [];
+  const pointers = [...after].filter(([path]) => path.endsWith("/.git") && !before.has(path));
+  for (const [path, entry] of pointers.sort(([a], [b]) => a.length - b.length)) {
+    const text = entry.kind === "file" && !entry.omitted ? decodeText(blobs.read(entry.hash)) : "";
+    const [, named, submodule] = POINTER.exec(text.trim()) ?? [];
+    if (named === undefined) continue;
+    const folder = posix.dirname(path);
+    const main = isAbsolute(named) ? relativePosix(workspace, named) : posix.join(folder, named);
+    worktrees.unshift({ folder, main: (submodule && originalOf(folder, worktrees)) || main });
+  }
+  return worktrees;
+}
+
+function homeOf(path: string, worktrees: Worktree[]): Worktree | undefined {
+  return worktrees.find(({ folder }) => path.startsWith(`${folder}/`));
+}
+
+/** The path that a file of a worktree has, or would have, in the main work tree. */
+function originalOf(path: string, worktrees: Worktree[]): string | undefined {
+  const home = homeOf(path, worktrees);
+  return home && posix.join(home.main, path.slice(home.folder.length));
+}
 
 /** Tells a trial's own work from what its new worktrees only repeat. */
 export class Worktrees {
-  /** The changes on disk, less the checkouts. */
+  readonly all: Worktree[];
+  /** The changes on disk, less the checkouts. What was done both in a worktree and in the main work tree is there once. */
   readonly ownChanges: FileChange[] = [];
-  /** The files that are still as git checked them out. */
-  readonly #checkedOut = new Set<string>();
-  readonly #worktrees: Worktree[];
+  /** What became of each file of a worktree. */
+  readonly states = new Map<string, State>();
   readonly #seen: Observation;
 
   constructor(seen: Observation) {
+    const { before, after, blobs, evidence } = seen;
     this.#seen = seen;
-    this.#worktrees = seen.evidence.worktrees ?? [];
-    const folders = new Set(this.#worktrees.map(({ folder }) => folder));
-    const told = new Map(this.#worktrees.flatMap(({ changes }) => changes.map(({ path, change }) => [path, change])));
-    for (const { path, change } of diffTrees(seen.before, seen.after)) {
-      const place = [path, ...foldersAbove(path)].find((way) => folders.has(way) || told.has(way));
-      if (place === undefined || change !== "created") this.ownChanges.push({ path, change });
-      else if (folders.has(place)) this.#checkedOut.add(path);
-      else this.ownChanges.push({ path, change: told.get(path) === "modified" ? "modified" : change });
+    this.all = findWorktrees(before, after, blobs, evidence.workspace);
+    const told = new Map(Object.values(evidence.worktrees ?? {}).flatMap((work) => Object.entries(work)));
+    for (const { path, change } of diffTrees(before, after)) {
+      const state = change === "created" ? this.#stateOf(path, told) : undefined;
+      if (state) this.states.set(path, state);
+      const isMerged = this.#isSameIn(after, path) && !this.#isSameIn(before, path);
+      if (state !== "unchanged" && !(state && isMerged)) this.ownChanges.push({ path, change: state ?? change });
     }
-    for (const [path, change] of told)
-      if (change === "removed" && !seen.before.has(path) && !seen.after.has(path))
-        this.ownChanges.push({ path, change });
+    for (const [path, how] of told) {
+      if (how !== "changed" || before.has(path) || after.has(path)) continue;
+      this.states.set(path, "removed");
+      this.ownChanges.push({ path, change: "removed" });
+    }
   }
 
-  /** The checked-out files that a glob asks for, by naming the worktree's folder or its `.git`. */
-  checkedOutAt(glob: string): string[] {
-    const found = this.#seen.matching(glob, [...this.#checkedOut]);
-    const originals = this.#originalsAt(glob, found);
-    return found.filter((path) => !originals.has(path) || glob.endsWith("/.git"));
+  /** The files of a worktree that a glob asks for by naming its folder or its `.git`, whether or not they are the agent's work. */
+  namedBy(glob: string): string[] {
+    const paths = [...this.states.keys()].filter((path) => this.#seen.after.has(path));
+    const found = this.#seen.matching(glob, paths);
+    const alsoInMain = this.#alsoInMain(glob, found);
+    return found.filter((path) => !alsoInMain.has(path) || glob.endsWith("/.git"));
   }
 
-  /** Of the files that a glob `found`, one that equals its original counts once. A checkout that the main work tree has moved on from does not count. */
+  /** Of the files that a glob `found`, leaves out those that repeat the main work tree, as it is or as it was. */
   withoutCopies(glob: string, found: string[]): string[] {
-    if (this.#worktrees.length === 0) return found;
-    const seen = this.#seen;
-    const [isFound, originals] = [new Set(found), this.#originalsAt(glob, found)];
-    return found.filter((path) => {
-      const original = originals.get(path);
-      if (original === undefined) return true;
-      const isSameIn = (tree: Tree): boolean =>
-        tree.has(original) && seen.fileAt(original, tree)?.hash === seen.fileAt(path)?.hash;
-      const isRepeated = isFound.has(original) && isSameIn(seen.after);
-      return !isRepeated && !(this.#checkedOut.has(path) && isSameIn(seen.before));
-    });
+    if (this.all.length === 0) return found;
+    const { before, after } = this.#seen;
+    const alsoInMain = this.#alsoInMain(glob, found);
+    const isCopy = (path: string): boolean =>
+      this.#isSameIn(before, path) ? this.states.get(path) === "unchanged" : this.#isSameIn(after, path);
+    return found.filter((path) => !alsoInMain.has(path) || !isCopy(path));
   }
 
-  /** The path that a file of a new worktree has, or would have, in the main work tree. */
-  originalOf(path: string): string | undefined {
-    const home = this.#worktrees.findLast(({ folder }) => path.startsWith(`${folder}/`));
-    return home && posix.join(home.main, path.slice(home.folder.length));
+  /** Of a file that is new on disk, if it is in a worktree. Where git has not `told`, the main work tree stands for the checkout. */
+  #stateOf(path: string, told: Map<string, string>): State | undefined {
+    const { before, evidence } = this.#seen;
+    const folder = homeOf(path, this.all)?.folder;
+    if (folder === undefined) return undefined;
+    const place = [path, ...foldersAbove(path)].find((way) => way === folder || told.has(way));
+    const how = place === folder ? undefined : told.get(place ?? path);
+    if (how === "untracked") return "created";
+    const isUntouched = how === undefined && evidence.worktrees?.[folder] !== undefined;
+    if (isUntouched || path === `${folder}/.git` || this.#isSameIn(before, path)) return "unchanged";
+    return how === "changed" || before.has(originalOf(path, this.all) ?? path) ? "modified" : "created";
   }
 
-  /** The original of each of `paths`, where the glob means that too. */
-  #originalsAt(glob: string, paths: string[]): Map<string, string> {
-    const pairs = paths.flatMap((path) => {
-      const original = this.originalOf(path);
-      return original === undefined ? [] : [[path, original] as const];
-    });
-    const meant = new Set(filterByGlob(this.#seen.relativePath(glob), [...new Map(pairs).values()]));
-    return new Map(pairs.filter(([, original]) => meant.has(original)));
+  #isSameIn(tree: Tree, path: string): boolean {
+    const original = originalOf(path, this.all);
+    if (original === undefined || !tree.has(original)) return false;
+    return this.#seen.fileAt(original, tree)?.hash === this.#seen.fileAt(path)?.hash;
+  }
+
+  /** Those of `paths` whose original the glob means too. */
+  #alsoInMain(glob: string, paths: string[]): Set<string> {
+    const originals = paths.map((path) => originalOf(path, this.all));
+    const meant = new Set<string | undefined>(filterByGlob(this.#seen.relativePath(glob), asStrings(originals)));
+    return new Set(paths.filter((_, index) => meant.has(originals[index])));
   }
 }

@@ -20,6 +20,10 @@ import { isScript } from "../world/references.js";
 import type { Grading } from "./grade.js";
 
 const MISSING = new RegExp(`${NOT_FOUND}|read-only file system|EROFS`, "i");
+/** A line that says which path is missing, before or after those words. */
+const MISSING_PATH =
+  /([^\s'"]+)['"]?: (?:\[Errno 2\] )?(?:No such file|File does not exist)|(?:find module|such file or directory:(?= ')|such file or directory, \w+) '([^']+)/i;
+const MAKES_WORKTREE = /^EnterWorktree|\bworktree add\b|"isolation":"worktree"/;
 const PATH = /[\p{L}\p{N}_@.+~/-]*[./][\p{L}\p{N}_@.+/-]*[\p{L}\p{N}_]/gu;
 
 /** What a trial was given, and what its author has. */
@@ -46,11 +50,14 @@ type Lack = Pick<Need, "what" | "fix">;
 async function findWithheld(seen: Observation, provision: Provision): Promise<(Lack & { step: number }) | undefined> {
   const signs = provision.needs.flatMap((need) => (need.sign ? [{ need, sign: new RegExp(need.sign, "i") }] : []));
   const paths = new Map<string, string>();
+  let hasWorktree = seen.worktrees.all.length > 0;
   for await (const event of seen.events()) {
     const lines: string[] = [];
     if (event.type === "tool_call") {
       // An agent's own tool may not repeat the path that it could not find.
       paths.set(event.id, asString(event.input.file_path) ?? asString(event.input.path) ?? "");
+      // One that was removed is in no snapshot.
+      hasWorktree ||= MAKES_WORKTREE.test(event.tool + JSON.stringify(event.input));
       if (event.tool === "ToolSearch" || parseMcpName(event.tool)) lines.push(`${event.tool} ${subjectOf(event)}`);
     } else if (event.type === "tool_result") {
       const path = event.is_error ? paths.get(event.id) : "";
@@ -64,7 +71,8 @@ async function findWithheld(seen: Observation, provision: Provision): Promise<(L
       const need = signs.find(
         ({ need, sign }) => (need.code !== "missing-server" || event.type !== "tool_result") && sign.test(line),
       )?.need;
-      const lack = need ?? lackShownBy(line, seen, provision);
+      const lack =
+        need ?? lackShownBy(line, seen, provision) ?? (hasWorktree ? inWorktree(line, seen, provision) : undefined);
       if (lack) return { what: lack.what, fix: lack.fix, step: event.step };
     }
   }
@@ -84,21 +92,22 @@ function lackShownBy(line: string, seen: Observation, provision: Provision): Lac
       "Have the target write to the workspace or the temp folder, as its users' installed copy may be read-only too.";
     return mount && { what: `leave to write in ${posix.basename(mount.at ?? "")}, which is mounted read-only`, fix };
   }
-  return written
-    .flatMap((path) => [inHome, inRepository, inWorktree].map((find) => find(path, seen, provision)))
-    .find(Boolean);
+  return written.map((path) => inHome(path, seen, provision) ?? inRepository(path, seen, provision)).find(Boolean);
 }
 
 /** A project commits its own skills and instructions, so its worktrees have them. In a trial, git ignores them. */
-function inWorktree(written: string, seen: Observation, { library, target }: Provision): Lack | undefined {
-  const { worktrees, installed, given = [] } = seen.evidence;
+function inWorktree(line: string, seen: Observation, { library, target }: Provision): Lack | undefined {
+  const [, before, after] = MISSING_PATH.exec(line) ?? [];
+  const written = before ?? after;
+  if (written === undefined) return undefined;
   const [own] = library.choose(target, undefined)?.parts ?? [];
-  if (!worktrees || !own?.project || own.plugin) return undefined;
-  // The agent may have changed into the worktree.
-  const path = seen.worktrees.originalOf(seen.relativePath(written)) ?? seen.relativePath(written);
-  if (![...installed, ...given].some((place) => isWithin(place, path)) || !seen.wasGiven(path)) return undefined;
+  const { installed, given = [] } = seen.evidence;
+  const place = [...installed, ...given].find((each) => `/${written}/`.includes(`/${each}/`));
+  if (!own?.project || own.plugin || place === undefined) return undefined;
+  const path = written.slice(written.lastIndexOf(place));
+  if (!seen.wasGiven(path) || (isAbsolute(written) && seen.wasGiven(written))) return undefined;
   return {
-    what: `${path} in the agent's git worktree, since a trial does not commit it`,
+    what: `${path} in the git worktree that the agent had made, since a trial does not commit it`,
     fix: "Have the target reach it from the skill's own folder or from the main work tree.",
   };
 }

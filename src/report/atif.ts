@@ -1,7 +1,7 @@
 // Transcripts in Harbor's Agent Trajectory Interchange Format, 1.8.
 
 import { parseLabel } from "../core/agent-label.js";
-import type { TranscriptEvent } from "../core/event.js";
+import type { EventOf, TranscriptEvent } from "../core/event.js";
 import type { JsonObject } from "../core/json.js";
 import { memo } from "../core/memo.js";
 import type { RunRecord, TrialResult } from "../core/record.js";
@@ -75,11 +75,16 @@ class Threads {
       step.tool_calls.push({ tool_call_id: event.id, function_name: event.tool, arguments: event.input });
       this.#callers.set(event.id, step);
     }
-    if (event.type === "tool_result")
-      Object.assign(this.#resultOf(event.id) ?? {}, {
-        content: event.output,
-        extra: event.is_error ? { is_error: true } : undefined,
-      });
+    if (event.type === "resumed") this.#start(undefined, "system").message = "Work in the background has reported.";
+    if (event.type === "tool_result") this.#addResult(event);
+  }
+
+  #addResult({ id, output, is_error }: EventOf<"tool_result">): void {
+    const last = this.#steps.get(undefined)?.at(-1);
+    const result = this.#resultOf(id) ?? { content: undefined };
+    // The model did not have this when it made the call.
+    if (last?.source === "system" && result.content !== undefined) last.message += `\n${output}`;
+    else Object.assign(result, { content: output, extra: is_error ? { is_error } : undefined });
   }
 
   /** Undefined for a trial that was never started, since the format needs a step. */

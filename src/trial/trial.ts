@@ -33,7 +33,7 @@ import { runSetup } from "./setup.js";
 import type { Player } from "./simulated-user.js";
 import { installStubs, stubCalls } from "./stubs.js";
 import { Watcher } from "./watcher.js";
-import { newWorktrees } from "./worktrees.js";
+import { workInWorktrees } from "./worktrees.js";
 
 /** What a machine lends to a trial. None of it changes what the trial means. */
 export interface TrialHost {
@@ -139,7 +139,7 @@ async function runIn(
     after: blobs.putTree(after),
     workspace: sandbox.inside(sandbox.workspace),
     ...installation,
-    worktrees: await newWorktrees({ before, after }, sandbox, host),
+    worktrees: await workInWorktrees({ before, after, durationMs: performance.now() - startedAt }, sandbox, host),
     sandbox: spec.container ? "container" : host.policy.mode,
     image: sandbox.image,
     network: spec.network,

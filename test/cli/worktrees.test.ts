@@ -9,6 +9,13 @@ const REPOSITORY = [
   "git checkout -q main",
 ];
 
+const WITH_SUBMODULE = [
+  ...REPOSITORY,
+  'git config --global protocol.file.allow always; git submodule -q add "$PWD" sub; git commit -qm sub',
+];
+const FETCH = `git init -q ~/far; echo far > ~/far/far.js; git -C ~/far add .
+GIT_COMMITTER_DATE=2020-01-01T00:00 git -C ~/far commit -qm far; git fetch -q ~/far`;
+
 async function run(work: string, assertions: unknown[], more = {}) {
   const project = createProject({
     ...skillWith([{ prompt: "Go.", setup: REPOSITORY, assertions, ...more }]),
@@ -28,6 +35,14 @@ test.for([
   ["of another branch", "git worktree add -q tree release", {}],
   ["beside changes that are not committed", "git worktree add -q tree", { setup: [...REPOSITORY, "echo x > app.js"] }],
   ["with other line ends", "git config core.autocrlf true; git worktree add -q tree", {}],
+  ["of a fetched branch", `${FETCH}; git worktree add -q tree FETCH_HEAD`, {}],
+  ["with a submodule", "git worktree add -q tree; cd tree; git submodule -q update --init", { setup: WITH_SUBMODULE }],
+  ["that git cannot read", "git worktree add -q tree; rm .git/worktrees/tree/HEAD", {}],
+  [
+    "of a repository that the agent made",
+    "git init -q; git add .; git commit -qm x; git worktree add -q tree",
+    { setup: ["echo x > a"] },
+  ],
   ["inside another", "git worktree add -q tree; cd tree; git worktree add -q inner release", {}],
   ["of a case with a stub for git", '"$(which -a git | tail -1)" worktree add -q tree', { stubs: { git: "" } }],
 ] as const)("a worktree %s is no work", async ([, work, more]) => {
@@ -43,7 +58,8 @@ git add .; git commit -qm work; echo new > only.test.js; mkdir -p a/b; echo new 
     { type: "file_written", path_glob: "**/{é*,*.test.js,.env}" },
     { type: "file_state", path: "tree/gone.js", state: "removed" },
     { type: "file_state", path: "tree/only.test.js", state: "modified" },
-    { type: "file_created", path: "tree/app.js" },
+    { type: "file_state", path: "tree/app.js", state: "unchanged" },
+    { type: "file_created", path: "tree/{app,only.test}.js" },
     { type: "file_created", path: "**/.git" },
     "It is tidy",
   ]);
@@ -52,7 +68,8 @@ git add .; git commit -qm work; echo new > only.test.js; mkdir -p a/b; echo new 
     "pass: wrote tree/.env, tree/only.test.js, tree/é d.js",
     "pass: tree/gone.js was removed",
     "pass: tree/only.test.js was modified",
-    "pass: created tree/app.js",
+    "pass: tree/app.js was unchanged",
+    "pass: created tree/app.js, tree/only.test.js",
     "pass: created tree/.git",
   ]);
   const listed = project.judged()[0].evidence.match(/^--- .*/gm);
@@ -64,6 +81,30 @@ git add .; git commit -qm work; echo new > only.test.js; mkdir -p a/b; echo new 
     '--- "tree/only.test.js" (modified)',
     '--- "tree/é d.js" (modified)',
   ]);
+});
+
+const COMMIT = "echo new > new.js; git add .; git commit -qm new";
+
+test.for([
+  [
+    "moved to a worktree",
+    `git checkout -qb own; ${COMMIT}; git checkout -q main; git worktree add -q tree own`,
+    "tree/",
+  ],
+  ["merged from a worktree", `git worktree add -q tree; (cd tree; ${COMMIT}); git merge -q tree`, ""],
+  ["done before the worktree", `${COMMIT}; git worktree add -q tree`, ""],
+  [
+    "in a worktree's submodule",
+    "git worktree add -q tree; cd tree; git submodule -q update --init; touch sub/new.js",
+    "tree/sub/",
+  ],
+])("work that was %s counts, and once", async ([, work, folder]) => {
+  const assertions = [
+    { type: "file_created", path: "**" },
+    { type: "regex_match", target: "created_files", pattern: "\\.js", count: 1 },
+  ];
+  const { reasons } = await run(work, assertions, { setup: WITH_SUBMODULE });
+  expect(reasons).toEqual([`pass: created ${folder}new.js`, expect.stringMatching(/^pass/)]);
 });
 
 test("a checkout that only repeats the main work tree, or has fallen behind it, is not searched", async () => {
@@ -79,17 +120,23 @@ test("a checkout that only repeats the main work tree, or has fallen behind it, 
   expect(project.judged()[0].evidence.match(/^--- "[^"]*"/gm)).toEqual(['--- "app.js"']);
 });
 
+const NOTES = ".agents/skills/demo/notes.txt";
+const ENTER = `call 1 Bash '{"command":"git worktree add tree"}'; git worktree add -q tree; cd tree`;
+
 test.for([
-  ["a project's skill", ".claude/skills", "notes.txt", "error"],
-  ["a project's skill that lacks the file itself", ".claude/skills", "other.txt", "fail"],
-  ["a skill that its users install", "skills", "notes.txt", "fail"],
-])("%s fails to find its file in a worktree", async ([, folder, file, outcome]) => {
+  ["a project's skill", ".agents/skills", `cat ${NOTES}`, "error"],
+  ["a project's skill that removes it", ".agents/skills", `cat $PWD/${NOTES}; git worktree remove .`, "error"],
+  ["a project's skill that lacks the file itself", ".agents/skills", `cat ${NOTES}.gone`, "fail"],
+  ["a project's script that lacks its input", ".agents/skills", `bash ../${NOTES}`, "fail"],
+  ["a skill that its users install", "skills", `cat ${NOTES}`, "fail"],
+])("%s misses a file in a worktree", async ([, folder, command, outcome]) => {
   const evals = [{ prompt: "Go.", setup: REPOSITORY, assertions: [says("ready")] }];
   const project = createProject({
     [`${folder}/demo/SKILL.md`]: skillFile("demo"),
-    [`${folder}/demo/notes.txt`]: "ready",
+    [`${folder}/demo/notes.txt`]: "./input.txt",
     [`${folder}/demo/evals/evals.json`]: { skill_name: "demo", evals },
-    "agent.sh": agentScript(`git worktree add -q tree; cd tree; cat .claude/skills/demo/${file} 2>&1; true`),
+    "agent.sh": agentScript(`${ENTER}; exec 2>&1; ${command}; true`),
   });
-  expect((await project.run()).checks).toMatchObject([{ outcome }]);
+  const reason = outcome === "error" ? `lacked ${NOTES} in the git worktree` : "No such file";
+  expect((await project.run()).checks).toMatchObject([{ outcome, reason: expect.stringContaining(reason) }]);
 });

@@ -32,10 +32,10 @@ export const fileState = defineCheck({
       );
     }
     const wanted = seen.recordedPath(path);
-    // A file of a new worktree is changed or removed without having been there before.
-    const wasThere =
-      seen.before.has(wanted) || seen.changes.some((one) => one.path === wanted && one.change !== "created");
-    const isThere = seen.after.has(wanted);
+    const inWorktree = seen.worktrees.states.get(wanted);
+    // On disk, each file of a new worktree is created too.
+    if (inWorktree && state !== "created") return passIf(inWorktree === state, `${path} was ${inWorktree}`);
+    const [wasThere, isThere] = [seen.before.has(wanted), seen.after.has(wanted)];
     if (!wasThere && !isThere) return passIf(false, `${path} was not there before or after`);
     const hasChanged = seen.changes.some((change) => change.path === wanted || change.path.startsWith(`${wanted}/`));
     const actual = !wasThere ? "created" : !isThere ? "removed" : hasChanged ? "modified" : "unchanged";

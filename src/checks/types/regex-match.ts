@@ -46,7 +46,7 @@ export const regexMatch = defineCheck({
     const { pattern, flags = "", case_insensitive, count, target = "result", negate = false } = params;
     const regex = compilePattern(pattern, flags + (case_insensitive ? "i" : ""));
     if (count === undefined) return gradeSearch(seen, regex, `/${pattern}/`, params);
-    const { text, isWhole } = await startOf(seen, await narrowed(seen, target, regex), LIMITS.eventBytes);
+    const { text, isWhole } = await startOf(seen, await narrowed(seen, target, regex, "words"), LIMITS.eventBytes);
     if (!isWhole) return skipped(`${TARGET_NAMES[target]} is too long for its matches to be counted`);
     const found = countMatches(regex, text);
     return passIf((found === count) !== negate, `${TARGET_NAMES[target]} has ${plural(found, "match", "matches")}`);

@@ -96,6 +96,16 @@ test("a check of the whole reply is about the agent's own message, whatever was 
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass", "pass", "pass", "fail"]);
 });
 
+test("findings with no words after them are the reply, and earlier words are not", async (context) => {
+  const assertions = [says("no problems"), { type: "command", run: 'grep Escape "$SKILLTRIAL_REPLY"' }];
+  const replies = [
+    { ...shell("true"), text: "I expect no problems." },
+    call("ReportFindings", { findings: [FINDING] }),
+  ];
+  const { run } = await setUp(context, { assertions }, [...replies, { text: "" }, { text: "" }]);
+  expect(outcomes((await run()).checks)).toEqual(["fail", "pass"]);
+});
+
 test("findings that Claude Code refuses are not part of the reply", async (context) => {
   const report = call("ReportFindings", { findings: [{ ...FINDING, file: undefined }] });
   const { run } = await setUp(context, { assertions: [says("Escape"), says("Done")] }, [report]);

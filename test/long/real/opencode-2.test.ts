@@ -30,15 +30,20 @@ test("a turn lasts until a subagent in the background has reported", async (cont
     { type: "tool_use_called", tool: "Bash", name_matches: "^echo inner" },
   ];
   const { promise: isIdle, resolve } = withResolvers();
-  const { project } = await setUp(context, [{ prompt: "Go.", assertions }], async ({ text, step }) => {
-    if (text.includes("FOUND")) return { text: "It said FOUND." };
-    if (!text.includes("Go.")) return isIdle.then(() => (step ? { text: "FOUND" } : shell("echo inner")));
-    if (step === 0) return { calls: [inBackground("Search.")] };
-    resolve();
-    return { text: "Waiting." };
-  });
-  const { checks, stdout } = await runOn(project, NAME, "--timeout", "60");
+  const { project } = await setUp(
+    context,
+    [{ prompt: "Go.", follow_ups: ["Next."], assertions }],
+    async ({ text, step }) => {
+      if (text.includes("FOUND")) return { text: "It said FOUND." };
+      if (!text.includes("Go.")) return isIdle.then(() => (step ? { text: "FOUND" } : shell("echo inner")));
+      if (step === 0) return { calls: [inBackground("Search.")] };
+      resolve();
+      return { text: "Waiting." };
+    },
+  );
+  const { cases, checks, stdout } = await runOn(project, NAME, "--timeout", "60");
   expect(outcomes(checks), stdout).toEqual(["pass", "pass"]);
+  expect(project.read(cases[0].trials[0].transcript).match(/Resumed|Next/g)).toEqual(["Resumed", "Next"]);
 });
 
 function withResolvers() {

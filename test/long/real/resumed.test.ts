@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { GO, listen, STORED_KEY, withStoredLogin } from "../../support/logins.js";
 import { needsBubblewrap } from "../../support/programs.js";
-import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import { createProject, outcomes, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
@@ -122,7 +122,8 @@ test("on Copilot CLI, its own reading of a command that has ended is not the mod
     { type: "tool_sequence", tools: ["Bash"], mode: "exact" },
     { type: "regex_match", target: "trace", pattern: "found-42" },
     { type: "regex_match", pattern: "^Done.$" },
-    says("I will be told"),
+    { type: "regex_match", pattern: "\\.", count: 2 },
+    { type: "command", run: 'grep "I will be told" "$SKILLTRIAL_REPLY"' },
   ];
   const project = createProject(skillWith([{ prompt: "Go.", assertions }]));
   let release: () => void;
@@ -136,5 +137,12 @@ test("on Copilot CLI, its own reading of a command that has ended is not the mod
     release();
     return { text: text.includes("found-42") ? "Done." : "I will be told." };
   });
-  expect(outcomes((await runOn(project, "copilot")).checks)).toEqual(["pass", "pass", "pass", "pass"]);
+  const { checks } = await runOn(project, "copilot", "--reporter", "atif=steps.jsonl");
+  expect(outcomes(checks)).toEqual(["pass", "pass", "pass", "pass", "pass"]);
+  expect(JSON.parse(project.read("steps.jsonl")).steps.slice(1)).toMatchObject([
+    { observation: { results: [{ content: expect.stringContaining("started in background") }] } },
+    { source: "agent", message: "I will be told." },
+    { source: "system", message: expect.stringContaining("found-42") },
+    { source: "agent", message: "Done." },
+  ]);
 });

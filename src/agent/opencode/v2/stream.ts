@@ -64,6 +64,8 @@ export class ServerStream implements Stream {
   /** By session. */
   readonly #replies = new Map<unknown, Reply>();
   readonly #endsAtLoad: boolean;
+  /** The model has ended a reply in this turn. */
+  #hasEnded = false;
 
   /** With `endsAtLoad`, a load is told only after what its step cost, which comes next. */
   constructor(endsAtLoad = false) {
@@ -77,6 +79,7 @@ export class ServerStream implements Stream {
   read(message: JsonObject): AgentEvent[] {
     const { type, id, text } = message;
     if (type === "session") this.sessionId = asString(id);
+    if (type === "end") this.#hasEnded = false;
     if (type === "failure") return [{ type: "error", kind: "other", message: `OpenCode: ${String(message.message)}` }];
     if (type === "question")
       return [...[...this.#replies.values()].flatMap(release), { type, text: String(text), answer: null }];
@@ -97,7 +100,7 @@ export class ServerStream implements Stream {
         return reply.parent ? [] : [{ type: "init", model: `${String(providerID)}/${String(id)}` }];
       }
       case "execution.started":
-        return reply.model && !reply.parent ? [{ type: "resumed" }] : [];
+        return this.#hasEnded && data.sessionID === this.sessionId ? [{ type: "resumed" }] : [];
       case "text.started":
         reply.isSpeaking = true;
         return [];
@@ -135,6 +138,7 @@ export class ServerStream implements Stream {
       case "execution.succeeded":
       case "execution.failed":
       case "execution.interrupted":
+        this.#hasEnded ||= data.sessionID === this.sessionId;
         return [...release(reply), ...failureOf(data, reply)];
       default:
         return [];
