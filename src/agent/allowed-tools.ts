@@ -60,7 +60,7 @@ export function allowsCall(
   return !isOutside || allowsPath(rules, [tool, "Read"], path, workspace);
 }
 
-function isWhole(rules: string[], tool: string): boolean {
+export function isWhole(rules: string[], tool: string): boolean {
   return rules.includes(tool) || rules.includes(`${tool}(*)`);
 }
 

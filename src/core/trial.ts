@@ -176,8 +176,11 @@ export interface Evidence {
   sawUnmasked?: string[];
 }
 
-/** The files that git says the agent touched, committed or not, by path from the workspace. A folder stands for its files. */
-export type WorktreeWork = Record<string, "untracked" | "added" | "changed">;
+/**
+ * The files that git says the agent touched, committed or not, by path from the workspace. A folder stands for its files.
+ * `merged`: the change is in a commit that the main work tree has too.
+ */
+export type WorktreeWork = Record<string, "untracked" | "added" | "changed" | "merged">;
 
 /** What a trial did with one tree of files that it was given. */
 export interface InputUse {

@@ -51,6 +51,8 @@ export class Worktrees {
   readonly ownChanges: FileChange[] = [];
   /** What became of each file of a worktree. */
   readonly states = new Map<string, State>();
+  /** The files of a worktree that are not among the `ownChanges`. */
+  readonly #copies = new Set<string>();
   readonly #seen: Observation;
 
   constructor(seen: Observation) {
@@ -61,13 +63,14 @@ export class Worktrees {
     for (const { path, change } of diffTrees(before, after)) {
       const state = change === "created" ? this.#stateOf(path, told) : undefined;
       if (state) this.states.set(path, state);
-      const isMerged = this.#isSameIn(after, path) && !this.#isSameIn(before, path);
-      if (state !== "unchanged" && !(state && isMerged)) this.ownChanges.push({ path, change: state ?? change });
+      const isInMain = told.get(path) === "merged" || (this.#isSameIn(after, path) && !this.#isSameIn(before, path));
+      if (state === "unchanged" || (state && isInMain)) this.#copies.add(path);
+      else this.ownChanges.push({ path, change: state ?? change });
     }
     for (const [path, how] of told) {
-      if (how !== "changed" || before.has(path) || after.has(path)) continue;
+      if (before.has(path) || after.has(path)) continue;
       this.states.set(path, "removed");
-      this.ownChanges.push({ path, change: "removed" });
+      if (how === "changed") this.ownChanges.push({ path, change: "removed" });
     }
   }
 
@@ -75,31 +78,37 @@ export class Worktrees {
   namedBy(glob: string): string[] {
     const paths = [...this.states.keys()].filter((path) => this.#seen.after.has(path));
     const found = this.#seen.matching(glob, paths);
-    const alsoInMain = this.#alsoInMain(glob, found);
+    // The folder around the workspace holds the main work tree too.
+    const alsoInMain = this.#alsoInMain(glob.replace(/^\.\.\/(?=\*\*)/, ""), found);
     return found.filter((path) => !alsoInMain.has(path) || glob.endsWith("/.git"));
   }
 
-  /** Of the files that a glob `found`, leaves out those that repeat the main work tree, as it is or as it was. */
+  /** Of the files that a glob `found`, leaves out the copies that repeat the main work tree, or that it has moved on from. */
   withoutCopies(glob: string, found: string[]): string[] {
-    if (this.all.length === 0) return found;
-    const { before, after } = this.#seen;
+    if (this.#copies.size === 0) return found;
+    const seen = this.#seen;
     const alsoInMain = this.#alsoInMain(glob, found);
-    const isCopy = (path: string): boolean =>
-      this.#isSameIn(before, path) ? this.states.get(path) === "unchanged" : this.#isSameIn(after, path);
-    return found.filter((path) => !alsoInMain.has(path) || !isCopy(path));
+    return found.filter((path) => {
+      if (!this.#copies.has(path) || !alsoInMain.has(path)) return true;
+      const original = originalOf(path, this.all) ?? path;
+      return (
+        seen.fileAt(original, seen.before)?.hash === seen.fileAt(original)?.hash && !this.#isSameIn(seen.before, path)
+      );
+    });
   }
 
-  /** Of a file that is new on disk, if it is in a worktree. Where git has not `told`, the main work tree stands for the checkout. */
+  /** Of a file that is new on disk, if it is in a worktree. */
   #stateOf(path: string, told: Map<string, string>): State | undefined {
     const { before, evidence } = this.#seen;
     const folder = homeOf(path, this.all)?.folder;
     if (folder === undefined) return undefined;
     const place = [path, ...foldersAbove(path)].find((way) => way === folder || told.has(way));
     const how = place === folder ? undefined : told.get(place ?? path);
-    if (how === "untracked") return "created";
-    const isUntouched = how === undefined && evidence.worktrees?.[folder] !== undefined;
-    if (isUntouched || path === `${folder}/.git` || this.#isSameIn(before, path)) return "unchanged";
-    return how === "changed" || before.has(originalOf(path, this.all) ?? path) ? "modified" : "created";
+    if (how && how !== "merged") return how === "changed" ? "modified" : "created";
+    if (path === `${folder}/.git` || (!how && evidence.worktrees?.[folder])) return "unchanged";
+    // Where git does not say what was checked out, the main work tree stands for that.
+    if (this.#isSameIn(before, path)) return "unchanged";
+    return before.has(originalOf(path, this.all) ?? path) ? "modified" : "created";
   }
 
   #isSameIn(tree: Tree, path: string): boolean {

@@ -20,9 +20,11 @@ import { isScript } from "../world/references.js";
 import type { Grading } from "./grade.js";
 
 const MISSING = new RegExp(`${NOT_FOUND}|read-only file system|EROFS`, "i");
-/** A line that says which path is missing, before or after those words. */
-const MISSING_PATH =
-  /([^\s'"]+)['"]?: (?:\[Errno 2\] )?(?:No such file|File does not exist)|(?:find module|such file or directory:(?= ')|such file or directory, \w+) '([^']+)/i;
+/** How a line says which path is missing: after those words, or else before them. */
+const MISSING_PATH = [
+  /(?:find module|cannot open|such file or directory(?::|, \w+)) '?([^\s']+)/i,
+  /([^\s'"]+)['"]?: (?:\[Errno 2\] )?(?:No such file|not found|File does not exist)/i,
+];
 const MAKES_WORKTREE = /^EnterWorktree|\bworktree add\b|"isolation":"worktree"/;
 const PATH = /[\p{L}\p{N}_@.+~/-]*[./][\p{L}\p{N}_@.+/-]*[\p{L}\p{N}_]/gu;
 
@@ -97,8 +99,7 @@ function lackShownBy(line: string, seen: Observation, provision: Provision): Lac
 
 /** A project commits its own skills and instructions, so its worktrees have them. In a trial, git ignores them. */
 function inWorktree(line: string, seen: Observation, { library, target }: Provision): Lack | undefined {
-  const [, before, after] = MISSING_PATH.exec(line) ?? [];
-  const written = before ?? after;
+  const written = MISSING_PATH.map((pattern) => pattern.exec(line)?.[1]).find(Boolean);
   if (written === undefined) return undefined;
   const [own] = library.choose(target, undefined)?.parts ?? [];
   const { installed, given = [] } = seen.evidence;

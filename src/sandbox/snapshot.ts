@@ -102,8 +102,10 @@ export class Snapshots {
     const isLikeInput = input?.kind === "file" && input.size === size;
     // Too large to read, a file is known only by its size and time.
     const omitted: FileEntry = { kind: "file", hash: hashOf([path, size, mtimeMs]), size, omitted: true };
-    if (!isLikeInput && size > Math.min(LIMITS.evidenceFileBytes, this.#budget)) return omitted;
-    if (!isLikeInput) this.#budget -= size;
+    // A worktree is known by its `.git`.
+    const room = path.endsWith("/.git") ? Math.max(this.#budget, KiB) : this.#budget;
+    if (!isLikeInput && size > Math.min(LIMITS.evidenceFileBytes, room)) return omitted;
+    if (!isLikeInput) this.#budget = Math.max(0, this.#budget - size);
     try {
       const masked =
         this.#masker.hasValues && size <= LIMITS.evidenceFileBytes ? maskedContent(file, this.#masker) : undefined;

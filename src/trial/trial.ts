@@ -139,7 +139,7 @@ async function runIn(
     after: blobs.putTree(after),
     workspace: sandbox.inside(sandbox.workspace),
     ...installation,
-    worktrees: await workInWorktrees({ before, after, durationMs: performance.now() - startedAt }, sandbox, host),
+    worktrees: await workInWorktrees({ before, after }, sandbox, host),
     sandbox: spec.container ? "container" : host.policy.mode,
     image: sandbox.image,
     network: spec.network,

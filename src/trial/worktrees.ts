@@ -1,5 +1,5 @@
 // Asks git what the agent did in each worktree that it made. The files alone cannot tell that from the checkout.
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { MiB } from "../core/limits.js";
 import { isGitData, type Tree } from "../core/tree.js";
 import type { Evidence, WorktreeWork } from "../core/trial.js";
@@ -10,39 +10,42 @@ import { decodeText } from "../system/files.js";
 import { finish } from "../system/process.js";
 
 const GIT = ["git", "-c", "safe.directory=*", "-c", "core.fsmonitor=false"];
-const NAMES = ["--name-status", "--no-renames", "-z"];
 const GIT_LIMITS = { timeoutMs: 60_000, maxOutput: 16 * MiB };
 const REFS = /(?<!\/logs)\/(refs\/.+|packed-refs|HEAD)$/;
-/** A container's clock may be behind this machine's. */
-const CLOCK_SLACK_MS = 60_000;
+const MAIN_HEAD = "main-worktree/HEAD";
+/** How a reflog tells of a commit that was made here, and not fetched. */
+const MADE_HERE = ["^commit", "^cherry-pick", "^revert", "(pick)"].map((start) => `--grep-reflog=${start}`);
+
+/** Gives the lines or the NUL-ended fields that git prints. */
+type Git = (args: string[], input?: string[]) => Promise<string[]>;
+
+class GitFailed extends Error {}
 
 /** A worktree that git cannot read is left out. Git runs in the sandbox, since a repository's settings can name programs. */
 export async function workInWorktrees(
-  { before, after, durationMs }: { before: Tree; after: Tree; durationMs: number },
+  { before, after }: Record<"before" | "after", Tree>,
   sandbox: Sandbox,
   { blobs, signal }: { blobs: BlobStore; signal: AbortSignal },
 ): Promise<Evidence["worktrees"]> {
   const worktrees = findWorktrees(before, after, blobs, sandbox.inside(sandbox.workspace));
   if (worktrees.length === 0) return undefined;
-  // The agent's own commits are those that were not there before, and that are too new to have been fetched.
-  const input = commitsIn(before, blobs).map((commit) => `^${commit}\n`);
-  const since = new Date(Date.now() - durationMs - CLOCK_SLACK_MS).toISOString();
-  const own = ["--first-parent", "-m", "--root", `--since=${since}`, "--ignore-missing", "--stdin", "HEAD"];
+  const earlier = commitsIn(before, blobs);
   // A case may have a stub for git.
   sandbox.restorePath();
   const told: [string, WorktreeWork][] = [];
-  for (const { folder } of worktrees) {
-    const git = async (args: string[], input?: string): Promise<string | undefined> => {
+  for (const { folder, main } of worktrees) {
+    const git: Git = async (args, input) => {
       const child = sandbox.start([...GIT, ...args], {}, { cwd: join(sandbox.workspace, folder) });
-      const { code, stdout, truncated } = await finish(child, { ...GIT_LIMITS, input, signal });
-      return code === 0 && !truncated ? stdout : undefined;
+      const { code, stdout, truncated } = await finish(child, { ...GIT_LIMITS, input: input?.join("\n"), signal });
+      if (code !== 0 || truncated) throw new GitFailed();
+      return stdout.split(args.includes("-z") ? "\0" : "\n").slice(0, -1);
     };
-    const lists = [
-      (await git(["ls-files", "--others", "--directory", "-z"]))?.replace(/[^\0]+/g, "?\0$&"),
-      await git(["diff", ...NAMES, "HEAD", "--"]),
-      await git(["log", "--format=", ...NAMES, ...own, "--"], input.join("")),
-    ];
-    if (!lists.includes(undefined)) told.push([folder, parseWork(lists.join(""), folder)]);
+    try {
+      const work = await workIn(git, earlier, after.has(posix.join(main, ".git/index")));
+      told.push([folder, Object.fromEntries(work.map(([path, how]) => [`${folder}/${path}`, how]))]);
+    } catch (error) {
+      if (!(error instanceof GitFailed)) throw error;
+    }
   }
   return Object.fromEntries(told);
 }
@@ -55,12 +58,36 @@ function commitsIn(tree: Tree, blobs: BlobStore): string[] {
   });
 }
 
-/** The list goes from the newest change to the oldest, which is the one that tells whether the file was there. */
-function parseWork(listed: string, folder: string): WorktreeWork {
-  return Object.fromEntries(
-    [...listed.matchAll(/([A-Z?])\0([^\0]+?)\/?\0/g)].map(([, status, path]) => [
-      `${folder}/${path}`,
-      status === "?" ? "untracked" : status === "A" ? "added" : "changed",
+/** `hasMain`: the main work tree is in the snapshot, so it shows the work that it has been given. */
+async function workIn(git: Git, earlier: string[], hasMain: boolean): Promise<[string, WorktreeWork[string]][]> {
+  const base = await baseOf(git, hasMain ? [...earlier, MAIN_HEAD] : earlier);
+  // Two branches may have no commit in common.
+  const sharedWith = (commit: string): Promise<string[]> => git(["merge-base", commit, MAIN_HEAD]).catch(() => []);
+  const [[was], [now]] = hasMain ? [await sharedWith(base), await sharedWith("HEAD")] : [[], []];
+  const unmerged = now !== undefined && now !== was ? await changesSince(git, now) : undefined;
+  const untracked = await git(["ls-files", "--others", "--directory", "-z"]);
+  return [
+    ...untracked.map((path): [string, "untracked"] => [path.replace(/\/$/, ""), "untracked"]),
+    ...[...(await changesSince(git, base))].map(([path, status]): [string, WorktreeWork[string]] => [
+      path,
+      unmerged && !unmerged.has(path) ? "merged" : status === "A" ? "added" : "changed",
     ]),
-  );
+  ];
+}
+
+/** The commit at which a worktree began, or the one before those that the agent had made by then and that `others` do not reach. */
+async function baseOf(git: Git, others: string[]): Promise<string> {
+  const first = (await git(["rev-list", "--walk-reflogs", "HEAD"])).at(-1);
+  if (first === undefined) throw new GitFailed();
+  const excluded = others.map((commit) => `^${commit}`);
+  const commits = await git(["rev-list", "--first-parent", "--ignore-missing", "--stdin", first], excluded);
+  if (commits.length === 0) return first;
+  const made = new Set(await git(["rev-list", "--walk-reflogs", "--all", "--basic-regexp", ...MADE_HERE]));
+  return commits.find((commit) => !made.has(commit)) ?? `${commits.at(-1)}^`;
+}
+
+/** Git's letter for each tracked file that differs from a commit. */
+async function changesSince(git: Git, commit: string): Promise<Map<string, string>> {
+  const fields = await git(["diff", "--name-status", "--no-renames", "-z", commit, "--"]);
+  return new Map(fields.flatMap((path, index) => (index % 2 === 1 ? [[path, fields[index - 1] ?? ""]] : [])));
 }

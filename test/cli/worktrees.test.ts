@@ -14,7 +14,7 @@ const WITH_SUBMODULE = [
   'git config --global protocol.file.allow always; git submodule -q add "$PWD" sub; git commit -qm sub',
 ];
 const FETCH = `git init -q ~/far; echo far > ~/far/far.js; git -C ~/far add .
-GIT_COMMITTER_DATE=2020-01-01T00:00 git -C ~/far commit -qm far; git fetch -q ~/far`;
+git -C ~/far commit -qm far; git fetch -q ~/far`;
 
 async function run(work: string, assertions: unknown[], more = {}) {
   const project = createProject({
@@ -83,6 +83,12 @@ git add .; git commit -qm work; echo new > only.test.js; mkdir -p a/b; echo new 
   ]);
 });
 
+test("a worktree beside the workspace has only the agent's files created", async () => {
+  const checks = [{ type: "file_created", path: "../**/*.js" }];
+  const { reasons } = await run("git worktree add -q ../tree; touch ../tree/new.js", checks);
+  expect(reasons).toEqual(["pass: created ../tree/new.js"]);
+});
+
 const COMMIT = "echo new > new.js; git add .; git commit -qm new";
 
 test.for([
@@ -92,7 +98,17 @@ test.for([
     "tree/",
   ],
   ["merged from a worktree", `git worktree add -q tree; (cd tree; ${COMMIT}); git merge -q tree`, ""],
-  ["done before the worktree", `${COMMIT}; git worktree add -q tree`, ""],
+  ["done before the worktree", `${COMMIT}; git worktree add -q tree; echo more >> new.js`, ""],
+  [
+    "merged and then edited",
+    `git worktree add -q tree; (cd tree; ${COMMIT}); git merge -q tree; echo more >> new.js`,
+    "",
+  ],
+  [
+    "amended to a branch",
+    "git worktree add -q tree release; cd tree; touch new.js; git add .; git commit -q --amend -m x",
+    "tree/",
+  ],
   [
     "in a worktree's submodule",
     "git worktree add -q tree; cd tree; git submodule -q update --init; touch sub/new.js",
@@ -105,6 +121,16 @@ test.for([
   ];
   const { reasons } = await run(work, assertions, { setup: WITH_SUBMODULE });
   expect(reasons).toEqual([`pass: created ${folder}new.js`, expect.stringMatching(/^pass/)]);
+});
+
+test.for([
+  ["a backport", "git cherry-pick main", "pass: wrote tree/fix.js"],
+  ["a rebase", "git rebase -q main", "fail: no file was written"],
+  ["a revert", "git checkout -q main app.test.js", "pass: wrote tree/app.test.js"],
+])("%s in a worktree is told from its checkout", async ([, work, reason]) => {
+  const setup = [...REPOSITORY, "touch fix.js; git add .; git commit -qm fix"];
+  const { reasons } = await run(`git worktree add -q tree release; cd tree; ${work}`, UNTOUCHED.slice(0, 1), { setup });
+  expect(reasons).toEqual([reason]);
 });
 
 test("a checkout that only repeats the main work tree, or has fallen behind it, is not searched", async () => {
@@ -125,6 +151,8 @@ const ENTER = `call 1 Bash '{"command":"git worktree add tree"}'; git worktree a
 
 test.for([
   ["a project's skill", ".agents/skills", `cat ${NOTES}`, "error"],
+  ["a project's skill in Node", ".agents/skills", `node -e 'fs.readFileSync("${NOTES}")'`, "error"],
+  ["a project's skill in sh", ".agents/skills", `sh -c ${NOTES}`, "error"],
   ["a project's skill that removes it", ".agents/skills", `cat $PWD/${NOTES}; git worktree remove .`, "error"],
   ["a project's skill that lacks the file itself", ".agents/skills", `cat ${NOTES}.gone`, "fail"],
   ["a project's script that lacks its input", ".agents/skills", `bash ../${NOTES}`, "fail"],

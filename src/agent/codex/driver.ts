@@ -11,7 +11,7 @@ import type { Sandbox } from "../../sandbox/sandbox.js";
 import { splitLines } from "../../system/lines.js";
 import type { Environment } from "../../system/process.js";
 import { argumentsAfter, type ConversationOptions } from "../agent.js";
-import { refusalOf } from "../allowed-tools.js";
+import { isWhole, refusalOf } from "../allowed-tools.js";
 import { withCommandHook } from "../command-hook.js";
 import { commandsAsSkills, fullName, ofKind, portableHooks } from "../definition.js";
 import { guardCommand, REFUSALS } from "../guard.js";
@@ -88,7 +88,7 @@ export function drive(settings: CodexSettings, session: Session, rules: string[]
 
 /** No hook is asked about what the model types into a terminal, so a case's patterns for commands could not refuse that. */
 function offersTerminal(rules: string[]): boolean {
-  return rules.includes("Bash");
+  return isWhole(rules, "Bash");
 }
 
 /** Codex takes pictures as files. With `=`, the flag does not swallow the words after it. */

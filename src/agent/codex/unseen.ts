@@ -23,7 +23,8 @@ export async function unseenIn(
     const call = type === "function_call" || type === "custom_tool_call" ? `${name} ${input ?? args}` : "";
     // A command with no terminal has no input either.
     hasTerminal ||= offersTerminal && /\btty\b(?!\W*false)/.test(call);
-    mayType ||= call.includes("write_stdin") && /\bchars\b(?!["']?\s*:\s*(""|''))/.test(call);
+    // Neither waiting for output nor Ctrl-C starts anything.
+    mayType ||= call.includes("write_stdin") && /\bchars\b(?!["']?\s*:\s*(["'])(\\(u00|x)03)?\1)/.test(call);
     hasLostPatch ||= lostItem(line).type === "FileChange";
   }
   return { ...(hasTerminal && mayType && { Bash: TYPED }), ...(hasLostPatch && { Write: TOO_LONG, Edit: TOO_LONG }) };

@@ -103,6 +103,8 @@ test.for([
   ["has a subagent type", {}, AGENTS.codex.delegate("default"), ["pass", "skipped"]],
   ["may run only some commands", { allowed_tools: ["Bash(bash)", "Bash(sleep *)"] }, [TYPED], ["fail", "pass"]],
   ["only waits for a terminal's output", {}, [typing("")], ["fail", "pass"]],
+  ["only presses Ctrl-C", {}, [typing("\x03")], ["fail", "pass"]],
+  ["may run any command", { allowed_tools: ["Bash(*)"] }, [TYPED], ["pass", "skipped"]],
   ["types with no terminal", {}, [typing("touch typed\n", false)], ["fail", "pass"]],
 ] as const)("no check misses a command when Codex's model %s", async ([, evals, replies, expected], context) => {
   const assertions = [
