@@ -62,9 +62,10 @@ describe.for(Object.keys(AGENTS))("%s", (name) => {
     const caseOf = (id: string) => cases.find((each) => each.id === id);
     const { usage } = caseOf("work").trials[0];
     expect(usage).toMatchObject({ input_tokens: 400, output_tokens: 80 });
-    // Those that were stopped at the load too, but for Copilot CLI, which counts only as it exits.
-    const spent = skill.cases.flatMap(({ id, trials }) => trials.map((trial) => [id, trial.usage.cost_usd > 0]));
-    expect(spent.filter(([, hasCost]) => !hasCost)).toHaveLength(name === "copilot" ? 1 : 0);
+    // Those that were stopped at the load too. Copilot CLI counts only as it exits, which it may or may not have done by then.
+    const counted = skill.cases.filter(({ should_trigger }) => name !== "copilot" || !should_trigger);
+    const unpriced = counted.filter(({ trials }) => trials.some(({ usage }) => !(usage.cost_usd > 0)));
+    expect(unpriced.map(({ id }) => id)).toEqual([]);
     // The parent asks twice, or on Codex three times, and the subagent at least once.
     expect(caseOf("subagent").trials[0].usage.input_tokens).toBeGreaterThanOrEqual(name === "codex" ? 400 : 300);
     const folders = model.requests
