@@ -74,13 +74,14 @@ export class Worktrees {
     }
   }
 
-  /** The files of a worktree that a glob asks for by naming its folder or its `.git`, whether or not they are the agent's work. */
-  namedBy(glob: string): string[] {
+  /** Those of the agent's `own` files that a glob means, and any file of a worktree if it names that folder or its `.git`. */
+  madeAt(glob: string, own: string[]): string[] {
     const paths = [...this.states.keys()].filter((path) => this.#seen.after.has(path));
     const found = this.#seen.matching(glob, paths);
     // The folder around the workspace holds the main work tree too.
     const alsoInMain = this.#alsoInMain(glob.replace(/^\.\.\/(?=\*\*)/, ""), found);
-    return found.filter((path) => !alsoInMain.has(path) || glob.endsWith("/.git"));
+    const named = found.filter((path) => !alsoInMain.has(path) || glob.endsWith("/.git"));
+    return [...new Set([...this.#seen.matching(glob, own), ...named])];
   }
 
   /** Of the files that a glob `found`, leaves out the copies that repeat the main work tree, or that it has moved on from. */

@@ -15,7 +15,7 @@ export const fileCreated = defineCheck({
   traits: ({ path }) => ({ newFiles: [path] }),
   grade: (params, { seen }) => {
     const { path: glob, max_count: max = Infinity, min_count: min = max === 0 ? 0 : 1 } = params;
-    const paths = [...new Set([...seen.matching(glob, seen.created()), ...seen.worktrees.namedBy(glob)])];
+    const paths = seen.worktrees.madeAt(glob, seen.created());
     const reason = paths.length > 0 ? `created ${listOf(paths)}` : `nothing was created at ${glob}`;
     return passIf(paths.length >= min && paths.length <= max, reason);
   },

@@ -25,7 +25,7 @@ export const fileWritten = defineCheck({
   grade: async (params, { seen }) => {
     const { path_glob: glob, min_count: min = 1, content_contains: phrases = [], content_matches: pattern } = params;
     const written = (await writtenFiles(seen)).filter((path) => !isGitData(path) || isGitData(glob));
-    const matching = [...new Set([...seen.matching(glob, written), ...seen.worktrees.namedBy(glob)])];
+    const matching = seen.worktrees.madeAt(glob, written);
     if (matching.length === 0) {
       return passIf(
         false,
