@@ -74,14 +74,31 @@ export class Worktrees {
     }
   }
 
-  /** Those of the agent's `own` files that a glob means, and any file of a worktree if it names that folder or its `.git`. */
-  madeAt(glob: string, own: string[]): string[] {
+  /**
+   * What was `made` at a glob: the agent's `own` files, and those in one of `states` in a worktree whose folder it names.
+   * The rest that it names there were `checkedOut`.
+   */
+  madeAt(glob: string, own: string[], states: State[]): Record<"made" | "checkedOut", string[]> {
     const paths = [...this.states.keys()].filter((path) => this.#seen.after.has(path));
     const found = this.#seen.matching(glob, paths);
     // The folder around the workspace holds the main work tree too.
     const alsoInMain = this.#alsoInMain(glob.replace(/^\.\.\/(?=\*\*)/, ""), found);
-    const named = found.filter((path) => !alsoInMain.has(path) || glob.endsWith("/.git"));
-    return [...new Set([...this.#seen.matching(glob, own), ...named])];
+    const named = glob.endsWith("/.git") ? found : found.filter((path) => !alsoInMain.has(path));
+    const isMade = (path: string): boolean =>
+      glob.endsWith("/.git") || states.includes(this.states.get(path) ?? "unchanged");
+    const made = new Set([...this.#seen.matching(glob, own), ...named.filter(isMade)]);
+    return { made: [...made], checkedOut: named.filter((path) => !made.has(path)) };
+  }
+
+  /** A glob that takes in a whole worktree, or spells out the path of a file that is `checkedOut`, can only be about that. */
+  meansCheckout(glob: string, checkedOut: string[]): boolean {
+    const isSpelledOut = (path: string): boolean => glob.endsWith(path.slice(homeOf(path, this.all)?.folder.length));
+    const anyFile = this.all.map(({ folder }) => `${folder}/-`);
+    return (
+      !glob.includes("*") ||
+      checkedOut.some(isSpelledOut) ||
+      filterByGlob(this.#seen.recordedPath(glob), anyFile).length > 0
+    );
   }
 
   /** Of the files that a glob `found`, leaves out the copies that repeat the main work tree, or that it has moved on from. */

@@ -89,6 +89,41 @@ test("a worktree beside the workspace has only the agent's files created", async
   expect(reasons).toEqual(["pass: created ../tree/new.js"]);
 });
 
+test.for(["trees", ".."])("a path that names a worktree in %s tells its checkout from work", async (folder) => {
+  const work = `git worktree add -q ${folder}/a; cd ${folder}/a; echo new > gone.js; touch new.js notes.md`;
+  const written = ["*/app.js", "*/*.test.js", "*/gone.js", "*/*.js"];
+  const created = [
+    ["*/app.js", {}],
+    ["a/**", { min_count: 6 }],
+    ["*/*.test.js", {}],
+    ["*/*.js", { max_count: 1 }],
+    ["*/*.js", {}],
+    ["*/*.md", { max_count: 0 }],
+  ] as const;
+  const { reasons } = await run(work, [
+    ...written.map((glob) => ({ type: "file_written", path_glob: `${folder}/${glob}` })),
+    ...created.map(([glob, counts]) => ({ type: "file_created", path: `${folder}/${glob}`, ...counts })),
+  ]);
+  expect(reasons.map((reason) => reason.replaceAll(`${folder}/`, ""))).toEqual([
+    "fail: nothing was written at */app.js, where git only checked out a/app.js",
+    "fail: nothing was written at */*.test.js, where git only checked out a/app.test.js",
+    "pass: wrote a/gone.js",
+    "pass: wrote a/gone.js, a/new.js",
+    "pass: created a/app.js",
+    expect.stringMatching(/^pass: created .* and 5 more/),
+    expect.stringMatching(/^skipped: git checked out a.app.test.js, and/),
+    expect.stringMatching(/^skipped: git checked out a.app.js, /),
+    "pass: created a/new.js",
+    "fail: created a/notes.md",
+  ]);
+});
+
+test("work that was merged from a worktree was written there too", async () => {
+  const work = "git worktree add -q tree; (cd tree; echo new > app.js; git commit -qam new); git merge -q tree";
+  const { reasons } = await run(work, [{ type: "file_written", path_glob: "tree/*.js" }]);
+  expect(reasons).toEqual(["pass: wrote tree/app.js"]);
+});
+
 const COMMIT = "echo new > new.js; git add .; git commit -qm new";
 
 test.for([

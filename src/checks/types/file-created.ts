@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
-import { listOf, passIf } from "../grades.js";
+import { listOf, passIf, skipped } from "../grades.js";
+
 /** Files that set-up made, or that the agent only changed, do not count. */
 export const fileCreated = defineCheck({
   schema: z
@@ -15,8 +16,17 @@ export const fileCreated = defineCheck({
   traits: ({ path }) => ({ newFiles: [path] }),
   grade: (params, { seen }) => {
     const { path: glob, max_count: max = Infinity, min_count: min = max === 0 ? 0 : 1 } = params;
-    const paths = seen.worktrees.madeAt(glob, seen.created());
-    const reason = paths.length > 0 ? `created ${listOf(paths)}` : `nothing was created at ${glob}`;
-    return passIf(paths.length >= min && paths.length <= max, reason);
+    const { made, checkedOut } = seen.worktrees.madeAt(glob, seen.created(), ["created"]);
+    const holds = ({ length }: string[]): boolean => length >= min && length <= max;
+    const onDisk = [...made, ...checkedOut];
+    const meansCheckout = seen.worktrees.meansCheckout(glob, checkedOut);
+    if (!meansCheckout && holds(made) !== holds(onDisk)) {
+      const fix = "start the path with **/ to leave them out, or use file_state";
+      return skipped(
+        `git checked out ${listOf(checkedOut)}, and the path does not say whether such files count; ${fix}`,
+      );
+    }
+    const paths = meansCheckout ? onDisk : made;
+    return passIf(holds(paths), paths.length > 0 ? `created ${listOf(paths)}` : `nothing was created at ${glob}`);
   },
 });

@@ -25,7 +25,9 @@ export const fileWritten = defineCheck({
   grade: async (params, { seen }) => {
     const { path_glob: glob, min_count: min = 1, content_contains: phrases = [], content_matches: pattern } = params;
     const written = (await writtenFiles(seen)).filter((path) => !isGitData(path) || isGitData(glob));
-    const matching = seen.worktrees.madeAt(glob, written);
+    const { made: matching, checkedOut } = seen.worktrees.madeAt(glob, written, ["created", "modified"]);
+    if (matching.length === 0 && checkedOut.length > 0)
+      return passIf(false, `nothing was written at ${glob}, where git only checked out ${listOf(checkedOut)}`);
     if (matching.length === 0) {
       return passIf(
         false,
