@@ -1,6 +1,6 @@
 import { mcpToolName, resultText } from "../core/mcp.js";
 import type { Grade } from "../core/outcome.js";
-import { quote } from "../core/text.js";
+import { quote, startOfText } from "../core/text.js";
 import { isLoading } from "../evidence/loading.js";
 import type { Observation, ReplyPart } from "../evidence/observation.js";
 import type { Step } from "../store/transcript.js";
@@ -10,43 +10,32 @@ import { TARGET_NAMES } from "./wording.js";
 
 export type SearchTarget = keyof typeof TARGET_NAMES;
 
-type Searched = SearchTarget | ReplyPart;
+type Pieces = AsyncGenerator<Step<{ text: string }>>;
 
-/** That part of the reply comes `first`, so that a pattern for the whole of it is not broken by what was shown before. */
-export async function narrowed(
+/** What `look` finds. That part of the reply comes `first`, so that a test of all its text is not broken by what was shown before. */
+export async function lookIn<Found>(
   seen: Observation,
-  target: SearchTarget,
-  regex: RegExp,
-  first: ReplyPart,
-): Promise<Searched> {
-  if (target !== "result" || (await seen.isOneMessage())) return target;
-  return (await searchText(seen.text(first), regex)).excerpt === undefined ? target : first;
+  { target = "result", first }: { target?: SearchTarget; first: ReplyPart },
+  look: (pieces: Pieces) => Promise<Found>,
+  isFound: (found: Found) => boolean,
+): Promise<Found> {
+  if (target === "result" && !(await seen.isOneMessage())) {
+    const found = await look(seen.text(first));
+    if (isFound(found)) return found;
+  }
+  return look(searchedText(seen, target));
 }
 
 /** The text that a check's `target` names, in pieces. */
-export async function* searchedText(seen: Observation, target: Searched): AsyncGenerator<Step<{ text: string }>> {
+async function* searchedText(seen: Observation, target: SearchTarget): Pieces {
   if (target === "created_files") yield { text: seen.created().join("\n"), step: 1 };
   else if (target === "mock_calls") yield* mockCalls(seen);
   else if (target === "trace") yield* trace(seen);
   else yield* seen.text(target);
 }
 
-/** The start of that text, and whether that is all of it. */
-export async function startOf(
-  seen: Observation,
-  target: Searched,
-  maxLength: number,
-): Promise<{ text: string; isWhole: boolean }> {
-  let text = "";
-  for await (const piece of searchedText(seen, target)) {
-    text += piece.text;
-    if (text.length > maxLength) return { text: text.slice(0, maxLength), isWhole: false };
-  }
-  return { text: text.trimEnd(), isWhole: true };
-}
-
 /** One JSON message a line, shaped as Claude Code streams them, since that is what such patterns expect. */
-async function* trace(seen: Observation): AsyncGenerator<Step<{ text: string }>> {
+async function* trace(seen: Observation): Pieces {
   // Some agents load a skill by printing it. Its own text is nothing that the agent did.
   const loads = new Set<string>();
   for await (const event of seen.events()) {
@@ -69,7 +58,7 @@ async function* trace(seen: Observation): AsyncGenerator<Step<{ text: string }>>
 }
 
 /** One call a line, as `claude plugin eval` lists them. */
-async function* mockCalls(seen: Observation): AsyncGenerator<Step<{ text: string }>> {
+async function* mockCalls(seen: Observation): Pieces {
   for await (const event of seen.events()) {
     if (event.type !== "mcp_call" || !event.mocked) continue;
     const { server, plugin, input, result, step } = event;
@@ -85,13 +74,15 @@ export async function gradeSearch(
   wanted: string,
   { target = "result", negate = false }: { target?: SearchTarget; negate?: boolean },
 ): Promise<Grade> {
-  const { excerpt, step, isCertain } = await searchText(
-    searchedText(seen, await narrowed(seen, target, regex, "message")),
-    regex,
+  const { excerpt, step, isCertain } = await lookIn(
+    seen,
+    { target, first: "message" },
+    (pieces) => searchText(pieces, regex),
+    (found) => found.excerpt !== undefined,
   );
   const part = TARGET_NAMES[target];
   if (!isCertain) return skipped(`${part} is too long for ${wanted} to be decided`);
   if (excerpt !== undefined) return passIf(!negate, `${part} has ${quote(excerpt, 140)}`, step);
-  const { text } = await startOf(seen, target, 400);
+  const { text } = await startOfText(searchedText(seen, target), 400);
   return passIf(negate, text.trim() ? `${wanted} is not in ${part}: ${quote(text, 120)}` : `${part} is empty`);
 }

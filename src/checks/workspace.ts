@@ -15,12 +15,12 @@ const READS_TIMES = /\s-(nt|ot|newer\w*|[acm](min|time))\s|\b(stat|make|\w*mtime
 const REFRESH_SECONDS = 30;
 
 /** Writes the reply and the transcript outside the workspace, and returns the variables that name them. */
-export async function writeTrialFiles(seen: Observation, sandbox: Sandbox): Promise<Record<string, string>> {
+export async function writeTrialFiles(context: GradingContext, sandbox: Sandbox): Promise<Record<string, string>> {
   const place = (name: string): string => clearWay(sandbox, join(sandbox.tmp, ".trial", name));
   const [reply, transcript] = [place("reply.txt"), place("transcript.jsonl")];
   writeFileSync(reply, "");
-  for await (const { text } of seen.text("words")) appendFileSync(reply, text);
-  await pipeline(linesOf(seen), createWriteStream(transcript));
+  for await (const { text } of context.reply()) appendFileSync(reply, text);
+  await pipeline(linesOf(context.seen), createWriteStream(transcript));
   return { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript };
 }
 

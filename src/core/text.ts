@@ -70,3 +70,16 @@ function editDistance(a: string, b: string): number {
   const letters = (word: string): string => word.split("").sort().join("");
   return edits === 2 && letters(a) === letters(b) ? 1 : edits;
 }
+
+/** The start of a text that comes in pieces, and whether that is all of it. */
+export async function startOfText(
+  pieces: AsyncIterable<{ text: string }>,
+  maxLength: number,
+): Promise<{ text: string; isWhole: boolean }> {
+  let text = "";
+  for await (const piece of pieces) {
+    text += piece.text;
+    if (text.length > maxLength) return { text: text.slice(0, maxLength), isWhole: false };
+  }
+  return { text: text.trimEnd(), isWhole: true };
+}

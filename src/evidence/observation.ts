@@ -5,7 +5,7 @@ import { filterByGlob } from "../core/glob.js";
 import type { Hash } from "../core/hash.js";
 import { memo } from "../core/memo.js";
 import { mapStrings } from "../core/secrets.js";
-import { oneLine } from "../core/text.js";
+import { oneLine, startOfText } from "../core/text.js";
 import { type FileChange, type FileEntry, isGitData, type Tree } from "../core/tree.js";
 import type { Evidence } from "../core/trial.js";
 import type { Mounted } from "../core/world.js";
@@ -106,13 +106,8 @@ export class Observation {
   }
 
   /** The start of the reply, and whether that is all of it. */
-  async reply(maxLength: number, part: ReplyPart = "result"): Promise<{ text: string; isWhole: boolean }> {
-    let text = "";
-    for await (const piece of this.text(part)) {
-      text += piece.text;
-      if (text.length > maxLength) return { text: text.slice(0, maxLength), isWhole: false };
-    }
-    return { text: text.trimEnd(), isWhole: true };
+  reply(maxLength: number): Promise<{ text: string; isWhole: boolean }> {
+    return startOfText(this.text(), maxLength);
   }
 
   /** Whether the `message` is sure to be all of the `result`. */

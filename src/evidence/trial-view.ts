@@ -1,5 +1,6 @@
 import type { JsonObject } from "../core/json.js";
 import { LIMITS } from "../core/limits.js";
+import { startOfText } from "../core/text.js";
 import { NotStored, type Observation } from "./observation.js";
 
 export interface ToolCall {
@@ -23,10 +24,12 @@ export interface TrialView {
   read(path: string): Promise<string | undefined>;
 }
 
-export function viewOf(seen: Observation): TrialView {
+export type ReplyPieces = () => AsyncIterable<{ text: string }>;
+
+export function viewOf(seen: Observation, reply: ReplyPieces): TrialView {
   return {
     async reply() {
-      const { text, isWhole } = await seen.reply(LIMITS.eventBytes, "words");
+      const { text, isWhole } = await startOfText(reply(), LIMITS.eventBytes);
       if (!isWhole) throw new NotStored("the reply is too long to be read whole");
       return text;
     },

@@ -9,13 +9,15 @@ import { MASK, type Masker, mapStrings, tokensIn } from "../core/secrets.js";
 import type { Evidence } from "../core/trial.js";
 import type { EndState } from "../evidence/end-state.js";
 import { Observation } from "../evidence/observation.js";
-import { viewOf } from "../evidence/trial-view.js";
 import { Checkpoint } from "../sandbox/checkpoint.js";
 import { relativePosix } from "../system/paths.js";
 import { endingSettles, type GradingHost, gradeByType, keyOf, missedUnmasked } from "./grade.js";
 import { maskRubric, type Rubric } from "./rubric.js";
+import { gradeOnReply, type ReplyContext } from "./whole-reply.js";
 
 type Host = Pick<GradingHost, "blobs" | "policy" | "types" | "masker" | "signal">;
+
+type Context = Omit<GradingContext, keyof ReplyContext>;
 
 /** A check as its author wrote it, and as stored evidence is graded against it. */
 interface Part {
@@ -70,13 +72,12 @@ export function needsUnmaskedText(rubric: Rubric, evidence: Evidence): boolean {
   return evidence.sawUnmasked !== undefined && partsOf(rubric).some((part) => missedUnmasked(part, evidence));
 }
 
-function contextFor(seen: Observation, { policy, signal, types }: Host): GradingContext {
-  const context: GradingContext = {
-    trial: viewOf(seen),
+function contextFor(seen: Observation, { policy, signal, types }: Host): Context {
+  const context: Context = {
     seen,
     policy,
     signal,
-    gradePart: (part) => gradeByType(part, types, context),
+    gradePart: (part) => gradeOnReply(seen, (given) => gradeByType(part, types, { ...context, ...given })),
   };
   return context;
 }
@@ -98,28 +99,33 @@ async function gradeUnmasked(parts: Part[], real: Observation, host: Host): Prom
 /** What one command changes is put back before the next, so each sees what the agent left. */
 async function runCommands(
   parts: Part[],
-  context: GradingContext,
+  context: Context,
   { sandbox }: EndState,
   { types }: Host,
 ): Promise<[string, Grade][]> {
   const distinct = new Map(parts.map(({ written, masked }) => [keyOf(masked), written]));
-  const checkpoint =
-    distinct.size > 1 ? new Checkpoint(sandbox, storedCopies(context.seen, sandbox.workspace)) : undefined;
+  const { seen } = context;
+  const mayRunAgain = distinct.size > 1 || (distinct.size === 1 && !(await seen.isOneMessage()));
+  const checkpoint = mayRunAgain ? new Checkpoint(sandbox, storedCopies(seen, sandbox.workspace)) : undefined;
   // A rubric that came over a queue has masks in place of the variables' values.
   const unmask = (text: string): string => text.replace(MASK, (mask, name: string) => sandbox.variables[name] ?? mask);
   const grades: [string, Grade][] = [];
   let lost: string[] = [];
+  let hasRun = false;
+  const run = async (part: CheckPart, given: ReplyContext): Promise<Grade> => {
+    if (hasRun && lost.length === 0) lost = checkpoint?.rollBack() ?? [];
+    hasRun = true;
+    const changed = listOf(lost.map((path) => relativePosix(sandbox.workspace, path)));
+    if (lost.length > 0) return skipped(`an earlier check's command changed ${changed}, which could not be put back`);
+    const grade = await gradeByType(mapStrings(part, unmask), types, { ...context, ...given });
+    await sandbox.stopProcesses();
+    return grade;
+  };
   sandbox.restorePath();
   try {
     for (const [key, part] of distinct) {
-      if (grades.length > 0 && lost.length === 0) lost = checkpoint?.rollBack() ?? [];
-      const changed = listOf(lost.map((path) => relativePosix(sandbox.workspace, path)));
-      const grade =
-        lost.length > 0
-          ? skipped(`an earlier check's command changed ${changed}, which could not be put back`)
-          : await gradeByType(mapStrings(part, unmask), types, context);
+      const grade = await gradeOnReply(seen, (given) => run(part, given));
       grades.push([key, { ...grade, reason: context.live?.mask(grade.reason) ?? grade.reason }]);
-      await sandbox.stopProcesses();
     }
   } finally {
     await checkpoint?.dispose();

@@ -15,13 +15,13 @@ import type { Evidence, TrialFault } from "../core/trial.js";
 import type { Usage } from "../core/usage.js";
 import { UNKNOWN_USAGE } from "../core/usage.js";
 import { NotStored, Observation } from "../evidence/observation.js";
-import { viewOf } from "../evidence/trial-view.js";
 import type { SandboxPolicy } from "../sandbox/sandbox.js";
 import type { BlobStore } from "../store/blobs.js";
 import { findContamination } from "./contamination.js";
 import { gradeJudged } from "./judged.js";
 import { maskRubric, type Rubric } from "./rubric.js";
 import { unlessUnseen } from "./unseen.js";
+import { gradeOnReply } from "./whole-reply.js";
 
 export interface GradingHost {
   blobs: BlobStore;
@@ -100,7 +100,7 @@ export async function gradeTrial(given: Rubric, evidence: Evidence, host: Gradin
     if (answer) return answer;
     if (missedUnmasked(part, evidence))
       return skipped("the check is newer than the trial, whose evidence has a secret masked; run the case again");
-    return gradeByType(part, host.types, { trial: viewOf(seen), seen, policy, signal, gradePart });
+    return gradeOnReply(seen, (given) => gradeByType(part, host.types, { ...given, seen, policy, signal, gradePart }));
   };
   const grades = await gradeEach(async (check) => blameQuestion(await gradePart(check), check, seen));
   return {

@@ -57,13 +57,14 @@ export const command = defineCheck({
   },
 });
 
-async function runCommand(params: Params, sandbox: Sandbox, { seen, signal, live }: GradingContext): Promise<Grade> {
+async function runCommand(params: Params, sandbox: Sandbox, context: GradingContext): Promise<Grade> {
+  const { signal, live } = context;
   const { run, exit_code: expected = 0, timeout_seconds: seconds = DEFAULT_TIMEOUT_SECONDS } = params;
   const mask = (text: string): string => live?.mask(text) ?? text;
   for (const [path, text] of Object.entries(params.files ?? {}))
     writeFileSync(clearWay(sandbox, join(sandbox.workspace, path)), text, { mode: 0o755 });
   const { writeTrialFiles } = await import("../workspace.js");
-  const env = await writeTrialFiles(seen, sandbox);
+  const env = await writeTrialFiles(context, sandbox);
   const machine = new MachineWatch(sandbox);
   const { code, stdout, stderr, timedOut, truncated } = await sandbox.shell(run, {
     timeoutMs: seconds * 1000,

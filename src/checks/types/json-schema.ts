@@ -2,12 +2,14 @@ import { z } from "zod";
 import { messageOf } from "../../core/errors.js";
 import { extractJson, objectsIn, tryParseJson } from "../../core/json.js";
 import { LIMITS } from "../../core/limits.js";
-import { oneLine, quote } from "../../core/text.js";
+import { oneLine, quote, startOfText } from "../../core/text.js";
 import { compileJsonSchema } from "../../system/json-schema.js";
 import { defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { gradeEachFile } from "../files.js";
 import { passIf, skipped } from "../grades.js";
+import { lookIn } from "../searched-text.js";
+
 /** Of a file, or with no path of the reply, where the JSON may sit in a code fence or in prose. */
 export const jsonSchema = defineCheck({
   schema: z.object({
@@ -35,8 +37,12 @@ export const jsonSchema = defineCheck({
     if (path)
       return gradeEachFile(seen, path, "conforms to the schema", (content) => flawOf(tryParseJson(content), content));
 
-    const message = await seen.reply(LIMITS.eventBytes, "message");
-    const { text, isWhole } = extractJson(message.text) === undefined ? await seen.reply(LIMITS.eventBytes) : message;
+    const { text, isWhole } = await lookIn(
+      seen,
+      { first: "message" },
+      (pieces) => startOfText(pieces, LIMITS.eventBytes),
+      (found) => extractJson(found.text) !== undefined,
+    );
     if (!isWhole) return skipped("the reply is too long to parse");
     const values = any_object ? objectsIn(text) : [extractJson(text)];
     const flaw = flawOf(values.find((value) => !flawOf(value, text)) ?? values[0], text);

@@ -1,12 +1,12 @@
 import { z } from "zod";
 import { LIMITS } from "../../core/limits.js";
 import { compilePattern, countMatches, findMatch, PatternTimeout, withinTimeLimit } from "../../core/pattern.js";
-import { plural } from "../../core/text.js";
+import { plural, startOfText } from "../../core/text.js";
 import { ANY_TOOL, defineCheck } from "../define.js";
 import * as field from "../fields.js";
 import { replyPart } from "../fields.js";
 import { passIf, skipped } from "../grades.js";
-import { gradeSearch, narrowed, startOf } from "../searched-text.js";
+import { gradeSearch, lookIn } from "../searched-text.js";
 import { answerInPrompt, cannotFail, describeMatch, searchedPart, TARGET_NAMES } from "../wording.js";
 
 /** A pattern that matches all of these matches any reply. */
@@ -46,9 +46,16 @@ export const regexMatch = defineCheck({
     const { pattern, flags = "", case_insensitive, count, target = "result", negate = false } = params;
     const regex = compilePattern(pattern, flags + (case_insensitive ? "i" : ""));
     if (count === undefined) return gradeSearch(seen, regex, `/${pattern}/`, params);
-    const { text, isWhole } = await startOf(seen, await narrowed(seen, target, regex, "words"), LIMITS.eventBytes);
-    if (!isWhole) return skipped(`${TARGET_NAMES[target]} is too long for its matches to be counted`);
-    const found = countMatches(regex, text);
+    const found = await lookIn(
+      seen,
+      { target, first: "words" },
+      async (pieces) => {
+        const { text, isWhole } = await startOfText(pieces, LIMITS.eventBytes);
+        return isWhole ? countMatches(regex, text) : undefined;
+      },
+      (matches) => matches !== 0,
+    );
+    if (found === undefined) return skipped(`${TARGET_NAMES[target]} is too long for its matches to be counted`);
     return passIf((found === count) !== negate, `${TARGET_NAMES[target]} has ${plural(found, "match", "matches")}`);
   },
 });

@@ -96,6 +96,18 @@ test("a check of the whole reply is about the agent's own message, whatever was 
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass", "pass", "pass", "fail"]);
 });
 
+test("a command searches all of the reply, and each of its runs sees what the agent left", async (context) => {
+  const assertions = [
+    'grep Escape "$SKILLTRIAL_REPLY"',
+    '! grep Escape "$SKILLTRIAL_REPLY"',
+    'grep Done "$SKILLTRIAL_REPLY" && ! grep Escape "$SKILLTRIAL_REPLY"',
+    'grep Other "$SKILLTRIAL_REPLY"',
+    'mkdir own && test "$(cat "$SKILLTRIAL_REPLY")" = Done.',
+  ].map((run) => ({ type: "command", run }));
+  const { run } = await setUp(context, { assertions }, PLAN);
+  expect(outcomes((await run()).checks)).toEqual(["pass", "fail", "fail", "fail", "pass"]);
+});
+
 test("findings with no words after them are the reply, and earlier words are not", async (context) => {
   const assertions = [says("no problems"), { type: "command", run: 'grep Escape "$SKILLTRIAL_REPLY"' }];
   const replies = [

@@ -1,9 +1,10 @@
 // Work that an agent leaves in the background, and that resumes its model after a reply.
 import { createServer } from "node:http";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { GO, listen, STORED_KEY, withStoredLogin } from "../../support/logins.js";
-import { needsBubblewrap } from "../../support/programs.js";
+import { CHECKOUT, needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
 
@@ -34,7 +35,7 @@ async function setUp(
     if (text.includes("Next.")) return { text: "Again." };
     return { text: text.includes("FOUND") ? "Done." : "I will be told." };
   });
-  return { model, run: (...flags: string[]) => runOn(project, "claude", ...flags) };
+  return { project, model, run: (...flags: string[]) => runOn(project, "claude", ...flags) };
 }
 
 test.for([
@@ -50,6 +51,21 @@ test.for([
   const { run } = await setUp(context, evals, [first]);
   const { cases, stdout } = await run();
   expect(outcomes(cases), stdout).toEqual(["pass"]);
+});
+
+test("a command and a plug-in test the form of the last message, and the words of all the reply", async (context) => {
+  const exact = { type: "command", run: 'mkdir own && test "$(cat "$SKILLTRIAL_REPLY")" = Done.' };
+  const tests = ['reply === "Done."', 'reply.includes("told")', '!reply.includes("told")', "/^Done/.exec(reply)[0]"];
+  const assertions = [exact, ...tests.map((_, index) => ({ type: `own${index}` }))];
+  const checks = tests.map(
+    (code, index) => `own${index}: { schema: z.object({}), describe: () => "own",
+  grade: async (_, { trial }) => { const reply = await trial.reply(); return passIf(${code}, reply); } }`,
+  );
+  const { run, project } = await setUp(context, { prompt: "Go.", assertions }, [DELEGATE]);
+  const head = `import { passIf, z } from "${pathToFileURL(CHECKOUT)}/dist/plugin.js";`;
+  project.write({ "plug-in.mjs": `${head}\nexport const checks = { ${checks} };` });
+  project.write({ ".skilltrial/config.yml": "plugins: [./plug-in.mjs]\n" });
+  expect(outcomes((await run("--plugins")).checks)).toEqual(["pass", "pass", "pass", "fail", "pass"]);
 });
 
 test("a check is skipped if it rests on calls that a workflow's agents may have made", async (context) => {
