@@ -25,6 +25,8 @@ export interface OpenCodeConfig {
   limits: { enabled_providers?: string[]; disabled_providers?: string[]; policies?: unknown[] };
   /** The user's choice of a service for version 2's web search. */
   websearch: unknown;
+  /** False where version 2's image tool is switched off. */
+  allowsImages: boolean;
 }
 
 interface Source {
@@ -89,6 +91,7 @@ export function readConfig(env: Environment, root: string, version: Version): Op
     }),
     limits: version === 2 ? withPolicies(limits, limiting) : limits,
     websearch: limiting.findLast((values) => values.websearch !== undefined)?.websearch,
+    allowsImages: layers.flatMap(({ values }) => asObject(values.experimental).image_generate ?? []).at(-1) !== false,
   };
 }
 

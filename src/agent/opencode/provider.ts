@@ -31,7 +31,7 @@ const CLOUDS: Record<string, Cloud> = {
 const INLINE_LOGIN = "OPENCODE_AUTH_CONTENT";
 const COMPATIBLE = "compatible";
 
-export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
+export interface Provision {
   /** As `<provider>/<id>`. */
   model: string | null;
   /** What its config must say of providers, with a relay's address if one is given. */
@@ -42,17 +42,27 @@ export interface Provision extends Pick<OpenCodeConfig, "websearch"> {
   /** The variables that its commands must not get. */
   withheld: string[];
   login: Login;
+}
+
+/** The provision that is chosen, and all that the user has set up beside it. */
+export interface Choice extends Provision {
   notes: string[];
+  user: OpenCodeConfig & { withAccount: string[] };
 }
 
 /** Of the user's config only the model carries over, with the entry that says where its provider is. */
-export async function findProvider({ model, env, root }: AgentSetting, ask: OpenCodeQuestions): Promise<Provision> {
+export async function findProvider({ model, env, root }: AgentSetting, ask: OpenCodeQuestions): Promise<Choice> {
   const withAccount = await ask.providersWithAccount();
   const stated = readConfig(env, root, ask.version);
   const config = (await ask.withConsole?.(stated)) ?? stated;
   const named = model ?? config.model;
   const { recent, entries } = config;
-  const provide = (chosen: string | null): Promise<Provision> => provisionFor(chosen, config, env, ask, withAccount);
+  const user = { ...config, withAccount };
+  const provide = async (chosen: string | null): Promise<Choice> => ({
+    ...(await provisionFor(chosen, user, env, ask)),
+    notes: [],
+    user,
+  });
   // Only the list that the user's OpenCode goes by can show that a model is retired.
   const modelsOf = config.mayHavePlugIns || env.OPENCODE_MODELS_URL ? undefined : ask.modelsOf;
   if (named || recent.length < 2 || !modelsOf) return provide(named ?? recent[0] ?? null);
@@ -80,10 +90,9 @@ async function isRetired(
 
 async function provisionFor(
   named: string | null,
-  config: OpenCodeConfig,
+  config: Choice["user"],
   env: Environment,
   ask: OpenCodeQuestions,
-  withAccount: string[],
 ): Promise<Provision> {
   const { dataFolder } = foldersOf(env);
   const { version } = ask;
@@ -93,7 +102,7 @@ async function provisionFor(
   const model = named && qualify(named, env, entriesOf("openai").length > 0);
   const [, name = (candidates.length === 1 && candidates[0]) || "", id = "", variant] = partsOf(model);
   const billed = partsOf(named)[1] ?? name;
-  if (withAccount.includes(billed)) refuseAccount(billed);
+  if (config.withAccount.includes(billed)) refuseAccount(billed);
 
   const layers = entriesOf(name);
   const merged = mergeEntries((await ask.inOwnForm?.(layers)) ?? layers, version, id, variant);
@@ -142,9 +151,7 @@ async function provisionFor(
       const own = address ? { ...entry, options: { ...asObject(entry?.options), baseURL: address } } : entry;
       return { ...(name !== COMPATIBLE && config.limits), ...(own && configWith(name, own, version)) };
     },
-    notes: [],
     urlVariable: urlOfVariable && URL_VARIABLES[name],
-    websearch: config.websearch,
     withheld: [...COMMON_KEYS, ...secrets, "OPENCODE_CONFIG_CONTENT"],
     env: {
       // The config says all about the provider, so no list of models need be fetched.

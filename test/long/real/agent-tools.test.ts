@@ -1,6 +1,7 @@
 // The less usual tools of the agents other than Claude Code, and the calls that their streams leave out.
 import { expect, test } from "vitest";
 import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
+import { png } from "../../support/pictures.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
 import type { Reply } from "../../support/scripted-model.js";
@@ -131,6 +132,46 @@ test("on OpenCode 2, a reply that waits for an image is not graded", async (cont
   const { cases } = await run("--network", "none");
   expect(cases).toMatchObject([{ outcome: "error", reason: expect.stringContaining("an image") }]);
 });
+
+const GOOGLE = { GEMINI_API_KEY: "other-providers-key" };
+const withConfig = (config: object, env = {}) => ({ ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
+const OWN_MODEL = { providers: { anthropic: { models: { paint: { type: "image" } } } } };
+
+test.for([
+  ["another provider's key", GOOGLE, {}, "error"],
+  ["a model that the call names", GOOGLE, { model: "google/gemini-3-pro-image" }, "error"],
+  ["a picture to edit", GOOGLE, { images: ["cat.png"] }, "error"],
+  ["a list of providers", withConfig({ enabled_providers: ["anthropic", "google"] }, GOOGLE), {}, "error"],
+  [
+    "another provider's entry",
+    withConfig({ provider: { xai: { options: { apiKey: "xai-dummy-key" } } } }),
+    {},
+    "error",
+  ],
+  ["an image model of the user's own", withConfig(OWN_MODEL), {}, "error"],
+  ["a key for something else", { BRAVE_API_KEY: "search-engines-key" }, {}, "pass"],
+  ["a provider that is switched off", withConfig({ disabled_providers: ["google"] }, GOOGLE), {}, "pass"],
+  ["a tool that is switched off", withConfig({ experimental: { image_generate: false } }, GOOGLE), {}, "pass"],
+] as const)(
+  "OpenCode 2 offers its image tool as it does for the user: %s",
+  async ([, env, input, outcome], context) => {
+    const evals = { setup: [`node -e 'fs.writeFileSync("cat.png", "${png(1, 1).toString("hex")}", "hex")'`] };
+    const generate = call("experimental_image_generate", { prompt: "A cat", ...input });
+    const { project, model } = await setUp(context, "opencode-2", evals, [generate]);
+    const { OPENAI_API_KEY: key, OPENAI_BASE_URL: url } = project.env;
+    Object.assign(project.env, env, {
+      OPENAI_API_KEY: "",
+      OPENAI_BASE_URL: "",
+      ANTHROPIC_API_KEY: key,
+      ANTHROPIC_BASE_URL: url,
+    });
+    const flags = ["--agent", "opencode", "--model", "anthropic/claude-sonnet-4-5", "--judge", "none", "--trials", "1"];
+    const { cases, stderr } = await project.cli("run", "--json", ...flags, "--sandbox", "os", "--network", "none");
+    expect(outcomes(cases), stderr).toEqual([outcome]);
+    expect(model.requests[0].tools.includes("experimental_image_generate")).toBe(outcome === "error");
+    if (outcome === "error") expect(cases[0].reason).toContain("an image");
+  },
+);
 
 test("on Copilot CLI, a trial that hangs on a command in the background says so", async (context) => {
   const command = "tail -f /dev/null";

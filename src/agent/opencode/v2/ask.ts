@@ -17,9 +17,12 @@ export function usualVariables(env: Environment): Environment {
   return { ...QUIET, ...pickVariables(env, ["OPENCODE_MODELS_URL"]), OPENCODE_DISABLE_PROJECT_CONFIG: "1" };
 }
 
-/** `command` starts the bridge to `program`. */
-export function questionsTo(program: string, command: string[], setting: AgentSetting): OpenCodeQuestions {
-  async function list(request: BridgeRequest, variables: Environment): Promise<JsonObject[]> {
+/** Gives one of the server's lists, as it is with these variables. */
+export type Listing = (request: BridgeRequest, variables: Environment) => Promise<JsonObject[]>;
+
+/** `command` starts the bridge. */
+export function listingBy(command: string[], setting: AgentSetting): Listing {
+  return async (request, variables) => {
     const env = { ...usualVariables(setting.env), ...variables };
     const { stdout, stderr } = await inspect(setting, command, env, { input: `${JSON.stringify(request)}\n` });
     const { data, message } = asObject(tryParseJson(stdout));
@@ -29,7 +32,10 @@ export function questionsTo(program: string, command: string[], setting: AgentSe
       message: `OpenCode did not say how it reaches your provider: ${oneLine(`${asString(message) ?? ""} ${stderr}`)}`,
       fix: 'See whether "opencode serve" starts.',
     });
-  }
+  };
+}
+
+export function questionsTo(program: string, list: Listing, setting: AgentSetting): OpenCodeQuestions {
   return {
     version: 2,
     providersWithAccount: () => providersWithAccount(program, 2, setting),

@@ -11,12 +11,13 @@ import type { Driver, Session, Setup } from "../../headless/driver.js";
 import { type Program, versionNotes } from "../../program.js";
 import { managedLogins } from "../config.js";
 import { foldersOf } from "../config-files.js";
-import { findProvider, type Provision, partsOf } from "../provider.js";
+import { type Choice, findProvider, partsOf } from "../provider.js";
 import { ownShell } from "../shell.js";
 import { installedName, withStatedName } from "../subagent-names.js";
 import { trialConfig } from "../trial-config.js";
-import { questionsTo, usualVariables } from "./ask.js";
+import { listingBy, questionsTo, usualVariables } from "./ask.js";
 import { NO_RESUMING } from "./background.js";
+import { lacksImageModel, withStandIn } from "./image-tool.js";
 import { mcpWait } from "./mcp-wait.js";
 import type { TurnRequest } from "./protocol.js";
 import { ServerStream } from "./stream.js";
@@ -38,7 +39,11 @@ const SKILL_FOLDERS = [".claude/skills", ".agents/skills", ".opencode/skills"];
 
 export async function setUpVersion2({ path, version }: Program, setting: AgentSetting): Promise<Setup> {
   const command = [process.execPath, BRIDGE, path];
-  const provision = await findProvider(setting, questionsTo(path, command, setting));
+  const list = listingBy(command, setting);
+  const provision = await findProvider(setting, questionsTo(path, list, setting));
+  const needsStandIn = await lacksImageModel(provision, setting.env, list);
+  const config: Choice["config"] = (relay) =>
+    needsStandIn ? withStandIn(provision.config(relay)) : provision.config(relay);
   const env = { ...usualVariables(setting.env), ...provision.env };
   const { urlVariable } = provision;
   const { configFolder, dataFolder, stateFolder } = foldersOf(setting.env);
@@ -66,26 +71,32 @@ export async function setUpVersion2({ path, version }: Program, setting: AgentSe
       logins: managedLogins(setting.env),
       endpoints: urlsIn(provision.config()),
     },
-    drive: (session, rules, relay) => drive({ ...provision, env }, session, rules, relay?.url),
+    drive: (session, rules, relay) => drive({ ...provision, env, config }, session, rules, relay?.url),
   };
 }
 
-function drive(provision: Provision, session: Session, rules: string[], relay: string | undefined): Driver {
+function drive(provision: Choice, session: Session, rules: string[], relay: string | undefined): Driver {
   const { sandbox, effort } = session;
   const shell = ownShell(session, rules, provision.withheld);
   const stream = new ServerStream(session.trigger !== undefined);
   const [, providerID, id = "", variant] = partsOf(provision.model);
   // With no service chosen, it asks the user at the first search.
-  const websearch = rules.includes("WebSearch") && (provision.websearch ?? { provider: "random" });
+  const websearch = rules.includes("WebSearch") && (provision.user.websearch ?? { provider: "random" });
   // These are switched off with the project's config.
   const skills = { paths: SKILL_FOLDERS.map((folder) => join(sandbox.workspace, folder)) };
+  const experimental = { image_generate: provision.user.allowsImages };
   const instructions = join(sandbox.workspace, "AGENTS.md");
   return {
     files: {
       ...shell.files,
       [`${CONFIG_FOLDER}/plugins/background.js`]: NO_RESUMING,
       ...(session.mcp && { [`${CONFIG_FOLDER}/plugins/mcp-wait.js`]: mcpWait(session.mcp.servers) }),
-      [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, { shell: shell.path, skills, websearch }),
+      [`${CONFIG_FOLDER}/opencode.json`]: trialConfig(session, rules, {
+        shell: shell.path,
+        skills,
+        websearch,
+        experimental,
+      }),
     },
     links: statOf(instructions) && { [`${CONFIG_FOLDER}/AGENTS.md`]: sandbox.inside(instructions) },
     env: {

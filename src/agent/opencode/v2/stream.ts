@@ -39,7 +39,7 @@ const MAX_ATTEMPTS = 4;
 const IMAGE_JOB: AgentEvent = {
   type: "error",
   kind: "blocked",
-  message: "OpenCode began to generate an image in the background, which a trial cannot wait for",
+  message: "OpenCode was asked to generate an image in the background, which a trial cannot wait for",
 };
 
 /** One session's reply so far. */
@@ -172,8 +172,10 @@ export class ServerStream implements Stream {
       return [...this.#calls.call(call), ...this.#calls.result(call.id, "", status !== "completed")];
     });
     const denied = isDenied ? [{ type: "denied" as const, tool: this.#calls.toolFor(name) }] : [];
+    // The model that the call names may be at another provider of the user's.
+    const wantsImage = name === "experimental_image_generate" && (!isError || output.includes("available image model"));
     // A trigger case asks only whether the skill loads.
-    const unawaited = name === "experimental_image_generate" && !isError && !this.#endsAtLoad ? [IMAGE_JOB] : [];
+    const unawaited = wantsImage && !this.#endsAtLoad ? [IMAGE_JOB] : [];
     return [...inner, ...denied, ...this.#calls.result(id, output, isError), ...unawaited];
   }
 }
