@@ -4,9 +4,9 @@ import { onTestFinished } from "vitest";
 import { CLI, systemProgram } from "./programs.js";
 import type { Project } from "./project.js";
 
-/** Runs the CLI in a real terminal, typing each reply once its cue has appeared. Needs `script`. */
-export function runInTerminal(project: Project, args: string[], dialogue: [cue: string, keys: string][] = []) {
-  const command = [process.execPath, CLI, ...args].map((word) => `'${word}'`).join(" ");
+/** Starts a program in a real terminal. Needs `script`. */
+export function startInTerminal(project: Project, words: string[]) {
+  const command = words.map((word) => `'${word}'`).join(" ");
   const child = spawn(
     systemProgram("script"),
     ["-qec", `${systemProgram("stty")} cols 160 rows 50; ${command}`, "/dev/null"],
@@ -16,6 +16,12 @@ export function runInTerminal(project: Project, args: string[], dialogue: [cue: 
     },
   );
   onTestFinished(() => void child.kill());
+  return child;
+}
+
+/** Runs the CLI in one, typing each reply once its cue has appeared. */
+export function runInTerminal(project: Project, args: string[], dialogue: [cue: string, keys: string][] = []) {
+  const child = startInTerminal(project, [process.execPath, CLI, ...args]);
   const pending = [...dialogue];
   let [raw, seen] = ["", 0];
   child.stdout.setEncoding("utf8").on("data", (text) => {

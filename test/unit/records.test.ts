@@ -1,4 +1,4 @@
-import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { appendFileSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -11,7 +11,8 @@ function growingFile() {
   const root = mkdtempSync(join(tmpdir(), "records-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
   const [file, records] = [join(root, "log.jsonl"), new Records({ root } as Sandbox)];
-  return async (added: string | Buffer) => {
+  return async (added: string | Buffer, { anew = false } = {}) => {
+    if (anew) renameSync(file, `${file}.old`);
     appendFileSync(file, added);
     const found = [];
     for await (const record of records.unread(file)) found.push(record);
@@ -33,4 +34,10 @@ test("a line that is too long keeps its place, once it has ended", async () => {
   expect(await add(`{"a":"${"x".repeat(LIMITS.eventBytes + 200_000)}`)).toEqual([]);
   expect(await add('"}\n{"b":2}\n')).toEqual([{ tooLong: expect.stringMatching(/^\{"a":"x+$/) }, { b: 2 }]);
   expect(await add('{"c":3}\n')).toEqual([{ c: 3 }]);
+});
+
+test("a file that has taken another's place is read from its start", async () => {
+  const add = growingFile();
+  await add('{"a":1}\n');
+  expect(await add('{"b":2}\n{"c":3}\n', { anew: true })).toEqual([{ b: 2 }, { c: 3 }]);
 });

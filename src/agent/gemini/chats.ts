@@ -1,7 +1,7 @@
 // Gemini CLI's own record of its conversations, which holds what its stream leaves out.
 import { join } from "node:path";
 import type { EventOf } from "../../core/event.js";
-import { asArray, asObject, asString, type JsonObject } from "../../core/json.js";
+import { asArray, asObject, asString, asStrings, type JsonObject } from "../../core/json.js";
 import { KiB } from "../../core/limits.js";
 import type { Usage } from "../../core/usage.js";
 import type { Sandbox } from "../../sandbox/sandbox.js";
@@ -16,7 +16,11 @@ const ANY_CHAT = /\/chats\/.*\.jsonl$/;
 /** A subagent's is one folder deeper. */
 const MAIN_CHAT = /\/chats\/[^/]*\.jsonl$/;
 const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s;
-const SHELL_FOOTER = /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): .*)+(?=(\n<\/untrusted_context>)?$)/;
+const SHELL_FOOTER =
+  /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): -?\d+(, \d+)*)+(?=(\n<\/untrusted_context>)?$)/;
+const CANCELLED = /^Command was (automatically )?cancelled /;
+/** What a shell gives for SIGTERM. */
+const TERMINATED = 143;
 
 /** What each reply since a time took. The stream tells only at the end of a turn. */
 export async function* repliesSince(time: number, sandbox: Sandbox): AsyncGenerator<Usage> {
@@ -55,17 +59,27 @@ export function outcomeOf({ name, result, resultDisplay }: JsonObject): { output
   const response = asObject(asObject(asObject(asArray(result)[0]).functionResponse).response);
   const output = (asString(response.output ?? response.error) ?? "").replace(WRAPPER, "$1");
   if (name !== "run_shell_command") return { output };
+  if (CANCELLED.test(output)) return { output, exitCode: TERMINATED };
   // The command's last lines may look like the footer. What a user is shown has those alone, except in debug mode.
-  const [ending = "", shown = ""] = [output, asString(resultDisplay) ?? ""].map(
+  const [ending = "", shown = ""] = [output, asString(resultDisplay) ?? textOfScreen(resultDisplay)].map(
     (text) => SHELL_FOOTER.exec(text.slice(-32 * KiB))?.[0],
   );
-  const printed = shown === ending ? "" : shown;
+  const printed = shown !== ending && ending.startsWith(shown) ? shown : "";
   const footer = ending.slice(printed.length);
   const [code, signal] = ["Exit Code", "Signal"].map((label) => new RegExp(`\\n${label}: (\\d+)`).exec(footer)?.[1]);
   return {
     output: output.replace(SHELL_FOOTER, () => printed).replace(/^Output: (\(empty\)$)?/, ""),
     exitCode: signal ? 128 + Number(signal) : Number(code ?? 0),
   };
+}
+
+/** In a terminal, a command's output is recorded as rows of styled pieces. */
+function textOfScreen(rows: unknown): string {
+  const textOf = (row: unknown): string => asStrings(asArray(row).map((piece) => asObject(piece).text)).join("");
+  return asArray(rows)
+    .map((row) => textOf(row).trimEnd())
+    .join("\n")
+    .trimEnd();
 }
 
 async function* messagesIn(sandbox: Sandbox, records: Records, chats = ANY_CHAT): AsyncGenerator<JsonObject> {

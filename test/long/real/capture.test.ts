@@ -1,10 +1,13 @@
 import { execFile } from "node:child_process";
+import { once } from "node:events";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { AGENTS, runOn, useAgents } from "../../support/agents.js";
+import { needs } from "../../support/programs.js";
 import { createProject, judgeScript, outcomes, skillFile } from "../../support/project.js";
 import type { ModelRequest } from "../../support/scripted-model.js";
+import { startInTerminal } from "../../support/terminal.js";
 
 const SERVER = `#!/usr/bin/env node
 require("node:readline").createInterface({ input: process.stdin }).on("line", (line) => {
@@ -141,3 +144,51 @@ test.each(Object.keys(USE))(
   },
   180_000,
 );
+
+test("in a terminal, Gemini CLI records a command's screen, and only its real exit code is captured", async (context) => {
+  needs(context, "script", "bsdutils");
+  const project = createProject({
+    ".agents/skills/ship/SKILL.md": skillFile("ship"),
+    "../bin/gh": `#!/bin/sh
+case $1 in
+  prints) echo a; echo Exit Code: 7;;
+  wraps) echo a; echo Exit Code: 7 $(seq 100);;
+  hides) echo a; echo Exit Code: 0; exit 7;;
+  both) echo a; echo Exit Code: 7; exit 7;;
+  silent) exit 3;;
+  slow) echo a; tail -f /dev/null;;
+esac`,
+  });
+  const { skill, shell } = AGENTS.gemini;
+  const steps = [
+    skill("ship"),
+    ...["prints", "wraps", "hides", "both", "silent", "slow"].map((arg) => shell(`gh ${arg}`)),
+  ];
+  let finish: () => void;
+  const isFinished = new Promise<void>((resolve) => {
+    finish = resolve;
+  });
+  const model = await useAgents(project, ["gemini"], ({ text, step, tools }) => {
+    if (text.includes("what-went-wrong")) return { text: JSON.stringify(CHECKS) };
+    if (tools.length > 0 && !steps[step]) finish();
+    return (tools.length > 0 && steps[step]) || { text: "Shipped." };
+  });
+  const settings = USE.gemini(model.url, "").files["../home/.gemini/settings.json"];
+  const tools = { shell: { inactivityTimeout: 5 } };
+  project.write({ "../home/.gemini/settings.json": { ...settings, mcpServers: {}, tools } });
+  project.commit();
+  project.env.GEMINI_CLI_HOME = project.home;
+  const terminal = startInTerminal(project, ["gemini", "--yolo", "--prompt-interactive", "Ship it"]);
+  terminal.stdout.resume();
+  await isFinished;
+  terminal.kill();
+  await once(terminal, "exit");
+
+  const [{ id }] = (await project.cli("capture", "--json")).json.conversations;
+  const captured = await project.cli("capture", id, "--wrong", "It gave no sources", "--agent", "gemini", "--yes");
+  expect(captured.code, captured.stderr).toBe(0);
+  const [{ stubs }] = JSON.parse(project.read(".agents/skills/ship/evals/evals.json")).tests;
+  const endings = stubs.gh.filter(({ args }) => args).map(({ args, exit_code = 0 }) => `${args} ${exit_code}`);
+  expect(endings.sort()).toEqual(["both 7", "hides 7", "prints 0", "silent 3", "slow 143", "wraps 0"]);
+  expect(stubs.gh.find(({ args }) => args === "prints").stdout).toMatch(/^a\nExit Code: 7\s*$/);
+});
