@@ -95,7 +95,7 @@ export class Worktrees {
     const isSpelledOut = (path: string): boolean => glob.endsWith(path.slice(homeOf(path, this.all)?.folder.length));
     const anyFile = this.all.map(({ folder }) => `${folder}/-`);
     return (
-      !glob.includes("*") ||
+      !/[*?[]/.test(glob) ||
       checkedOut.some(isSpelledOut) ||
       filterByGlob(this.#seen.recordedPath(glob), anyFile).length > 0
     );

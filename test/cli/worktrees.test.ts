@@ -96,6 +96,7 @@ test.for(["trees", ".."])("a path that names a worktree in %s tells its checkout
     ["*/app.js", {}],
     ["a/**", { min_count: 6 }],
     ["*/*.test.js", {}],
+    ["a/[a-z]pp.js", {}],
     ["*/*.js", { max_count: 1 }],
     ["*/*.js", {}],
     ["*/*.md", { max_count: 0 }],
@@ -112,7 +113,8 @@ test.for(["trees", ".."])("a path that names a worktree in %s tells its checkout
     "pass: created a/app.js",
     expect.stringMatching(/^pass: created .* and 5 more/),
     expect.stringMatching(/^skipped: git checked out a.app.test.js, and/),
-    expect.stringMatching(/^skipped: git checked out a.app.js, /),
+    expect.stringMatching(/^skipped: git checked out a.app.js, and/),
+    expect.stringMatching(/^skipped: git checked out a.app.js, a.app.test.js/),
     "pass: created a/new.js",
     "fail: created a/notes.md",
   ]);

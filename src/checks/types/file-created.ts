@@ -21,7 +21,7 @@ export const fileCreated = defineCheck({
     const onDisk = [...made, ...checkedOut];
     const meansCheckout = seen.worktrees.meansCheckout(glob, checkedOut);
     if (!meansCheckout && holds(made) !== holds(onDisk)) {
-      const fix = "start the path with **/ to leave them out, or use file_state";
+      const fix = "put ** in place of the worktree's folder to leave them out, or use file_state";
       return skipped(
         `git checked out ${listOf(checkedOut)}, and the path does not say whether such files count; ${fix}`,
       );
