@@ -90,7 +90,8 @@ test("Codex's log gives each call once, with or without items, less what was rol
 });
 
 test("Gemini CLI's log is read as lines or as one document, without its wrappers", async () => {
-  const output = "<untrusted_context>\nOutput: nope\nExit Code: 3\nProcess Group PGID: 1\n</untrusted_context>";
+  const output =
+    "<untrusted_context>\nOutput: nope\nExit Code: 3\nBackground PIDs: 2, NaN\nProcess Group PGID: 1\n</untrusted_context>";
   const ran = {
     name: "run_shell_command",
     args: { command: "gh a" },

@@ -17,7 +17,7 @@ const ANY_CHAT = /\/chats\/.*\.jsonl$/;
 const MAIN_CHAT = /\/chats\/[^/]*\.jsonl$/;
 const WRAPPER = /^<untrusted_context[^>]*>\n(.*)\n<\/untrusted_context>$/s;
 const SHELL_FOOTER =
-  /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): -?\d+(, \d+)*)+(?=(\n<\/untrusted_context>)?$)/;
+  /(\n(Exit Code|Signal|Background PIDs|Process Group PGID): (-?\d+|NaN)(, (\d+|NaN))*)+(?=(\n<\/untrusted_context>)?$)/;
 const CANCELLED = /^Command was (automatically )?cancelled /;
 /** What a shell gives for SIGTERM. */
 const TERMINATED = 143;

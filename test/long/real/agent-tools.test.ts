@@ -135,7 +135,8 @@ test("on OpenCode 2, a reply that waits for an image is not graded", async (cont
 
 const GOOGLE = { GEMINI_API_KEY: "other-providers-key" };
 const withConfig = (config: object, env = {}) => ({ ...env, OPENCODE_CONFIG_CONTENT: JSON.stringify(config) });
-const OWN_MODEL = { providers: { anthropic: { models: { paint: { type: "image" } } } } };
+const ownModel = (disabled: boolean) =>
+  withConfig({ providers: { anthropic: { models: { paint: { type: "image", disabled } } } } });
 
 test.for([
   ["another provider's key", GOOGLE, {}, "error"],
@@ -148,7 +149,8 @@ test.for([
     {},
     "error",
   ],
-  ["an image model of the user's own", withConfig(OWN_MODEL), {}, "error"],
+  ["an image model of the user's own", ownModel(false), {}, "error"],
+  ["a model that is switched off", ownModel(true), {}, "pass"],
   ["a key for something else", { BRAVE_API_KEY: "search-engines-key" }, {}, "pass"],
   ["a provider that is switched off", withConfig({ disabled_providers: ["google"] }, GOOGLE), {}, "pass"],
   ["a tool that is switched off", withConfig({ experimental: { image_generate: false } }, GOOGLE), {}, "pass"],
@@ -172,6 +174,15 @@ test.for([
     if (outcome === "error") expect(cases[0].reason).toContain("an image");
   },
 );
+
+test("on OpenCode 2, a trial is not taken from the cache once the image tool is switched off", async (context) => {
+  const { project, model, run } = await setUp(context, "opencode-2", {}, []);
+  await run();
+  await run();
+  Object.assign(project.env, withConfig({ experimental: { image_generate: false } }));
+  await run();
+  expect(model.requests.map(({ tools }) => tools.includes("experimental_image_generate"))).toEqual([true, false]);
+});
 
 test("on Copilot CLI, a trial that hangs on a command in the background says so", async (context) => {
   const command = "tail -f /dev/null";

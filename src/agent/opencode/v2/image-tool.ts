@@ -11,7 +11,7 @@ const CONNECTS_VERTEX = /^(GOOGLE_CLOUD|GOOGLE_VERTEX|GCP|GCLOUD)_PROJECT$/;
 const STAND_IN = "skilltrial";
 const NOWHERE = { apiKey: "none", baseURL: "none:" };
 
-/** Whether OpenCode lists an image model for the providers that a trial lacks. It is asked with no real key or address. */
+/** Whether OpenCode lists an image model for the providers that a trial lacks. It is asked with no real key, and reaches no provider. */
 export async function lacksImageModel(
   { user, model, env: given }: Choice,
   env: Environment,
@@ -24,7 +24,10 @@ export async function lacksImageModel(
   const imageModelsOf = (provider: string): [string, JsonObject][] =>
     entries
       .flatMap(({ name, entry }) => (name === provider ? Object.entries(asObject(entry.models)) : []))
-      .flatMap(([id, stated]) => (asObject(stated).type === "image" ? [[id, { type: "image" }]] : []));
+      .flatMap(([id, stated]) => {
+        const { type, disabled } = asObject(stated);
+        return type === "image" ? [[id, { type, disabled }]] : [];
+      });
   const connected = [...withAccount, ...entries.map(({ name }) => name), ...(env[CONSOLE_KEY] ? ["opencode"] : [])];
   const providers = connected
     .filter((name) => name !== partsOf(model)[1] || imageModelsOf(name).length > 0)
@@ -32,6 +35,7 @@ export async function lacksImageModel(
   if (!user.allowsImages || lacked.length + providers.length === 0) return false;
   const variables = {
     ...Object.fromEntries(lacked.map((name) => [name, NOWHERE.apiKey])),
+    OPENCODE_DISABLE_MODELS_FETCH: "1",
     OPENCODE_CONFIG_CONTENT: literalJson({ ...limits, providers: Object.fromEntries(providers) }),
   };
   return (await list({ get: "model?types=image" }, variables)).length > 0;

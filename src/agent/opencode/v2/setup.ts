@@ -52,6 +52,7 @@ export async function setUpVersion2({ path, version }: Program, setting: AgentSe
     version,
     model: provision.model,
     login: provision.login,
+    choices: needsStandIn || !provision.user.allowsImages ? { offersImageTool: needsStandIn } : undefined,
     notes: [
       ...versionNotes(OPENCODE_2, version),
       ...(urlVariable ? [`The key goes to ${urlVariable}, although plain OpenCode 2 ignores that variable.`] : []),
