@@ -6,7 +6,7 @@ import type { JsonObject } from "../core/json.js";
 import type { Grade } from "../core/outcome.js";
 import type { Case } from "../core/suite.js";
 import type { Observation } from "../evidence/observation.js";
-import type { ReplyPieces, TrialView } from "../evidence/trial-view.js";
+import type { GivenReply, TrialView } from "../evidence/trial-view.js";
 import type { Sandbox, SandboxPolicy } from "../sandbox/sandbox.js";
 
 /** In `restsOnTools`: a call to any tool at all. */
@@ -16,8 +16,8 @@ export const ANY_TOOL = "*";
 export interface GradingContext {
   /** The reply, the calls and the files, whole. */
   trial: TrialView;
-  /** The text of `trial.reply()`, in pieces. A check that reads either may be graded again, on the last message. */
-  reply: ReplyPieces;
+  /** The text of `trial.reply()`, in pieces. */
+  reply: GivenReply;
   /** The same evidence as streams, for what may be too large to hold. */
   seen: Observation;
   /** For checks that run a command. */

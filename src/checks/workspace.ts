@@ -1,6 +1,15 @@
 // Where a check's command runs: in the trial's own sandbox, or later in a copy made from the evidence.
 
-import { appendFileSync, chmodSync, createWriteStream, utimesSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  chmodSync,
+  closeSync,
+  createWriteStream,
+  openSync,
+  readSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Grade } from "../core/outcome.js";
@@ -8,20 +17,41 @@ import type { Observation } from "../evidence/observation.js";
 import { attachMounts } from "../sandbox/mounts.js";
 import { clearWay, restoreTree } from "../sandbox/restore.js";
 import { type Sandbox, type SandboxPolicy, withSandbox } from "../sandbox/sandbox.js";
+import { statOf } from "../system/files.js";
 import type { GradingContext } from "./define.js";
 import { listOf, skipped } from "./grades.js";
 
 const READS_TIMES = /\s-(nt|ot|newer\w*|[acm](min|time))\s|\b(stat|make|\w*mtime\w*)\b/i;
 const REFRESH_SECONDS = 30;
 
-/** Writes the reply and the transcript outside the workspace, and returns the variables that name them. */
-export async function writeTrialFiles(context: GradingContext, sandbox: Sandbox): Promise<Record<string, string>> {
+export interface TrialFiles {
+  /** The variables that name them. */
+  env: Record<string, string>;
+  /** False only if the disk shows that nothing has read it. */
+  mayHaveReadReply(): boolean;
+}
+
+/** Writes the reply and the transcript outside the workspace. */
+export async function writeTrialFiles(context: GradingContext, sandbox: Sandbox): Promise<TrialFiles> {
   const place = (name: string): string => clearWay(sandbox, join(sandbox.tmp, ".trial", name));
   const [reply, transcript] = [place("reply.txt"), place("transcript.jsonl")];
   writeFileSync(reply, "");
-  for await (const { text } of context.reply()) appendFileSync(reply, text);
+  for await (const { text } of context.reply.pieces()) appendFileSync(reply, text);
   await pipeline(linesOf(context.seen), createWriteStream(transcript));
-  return { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript };
+  return { env: { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript }, mayHaveReadReply: watchReads(reply) };
+}
+
+/** By the file's time of access, which not every disk keeps. */
+function watchReads(file: string): () => boolean {
+  const reset = (): void => utimesSync(file, 0, new Date());
+  const isRead = (): boolean => statOf(file)?.atimeMs !== 0;
+  reset();
+  const fd = openSync(file, "r");
+  readSync(fd, Buffer.alloc(1));
+  closeSync(fd);
+  if (!isRead()) return () => true;
+  reset();
+  return isRead;
 }
 
 async function* linesOf(seen: Observation): AsyncGenerator<string> {

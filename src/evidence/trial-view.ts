@@ -24,12 +24,17 @@ export interface TrialView {
   read(path: string): Promise<string | undefined>;
 }
 
-export type ReplyPieces = () => AsyncIterable<{ text: string }>;
+export interface GivenReply {
+  pieces(): AsyncIterable<{ text: string }>;
+  /** Set once the check may have read it. Such a check can be graded again, on a part of the reply. */
+  isRead?: boolean;
+}
 
-export function viewOf(seen: Observation, reply: ReplyPieces): TrialView {
+export function viewOf(seen: Observation, reply: GivenReply): TrialView {
   return {
     async reply() {
-      const { text, isWhole } = await startOfText(reply(), LIMITS.eventBytes);
+      reply.isRead = true;
+      const { text, isWhole } = await startOfText(reply.pieces(), LIMITS.eventBytes);
       if (!isWhole) throw new NotStored("the reply is too long to be read whole");
       return text;
     },

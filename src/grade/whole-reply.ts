@@ -1,40 +1,41 @@
-// A command or a plug-in takes the reply as one text, and does not say whether it tests that text's words or its form.
+// A command or a plug-in takes the reply as one text, and does not say whether that should include what came before the last message.
 import type { GradingContext } from "../checks/define.js";
-import type { Grade } from "../core/outcome.js";
+import { skipped } from "../checks/grades.js";
+import { type Grade, isGraded } from "../core/outcome.js";
 import type { Observation } from "../evidence/observation.js";
-import { type ReplyPieces, viewOf } from "../evidence/trial-view.js";
+import { type GivenReply, viewOf } from "../evidence/trial-view.js";
 
 export type ReplyContext = Pick<GradingContext, "trial" | "reply">;
 
+const UNDECIDED =
+  "the reply has a plan, findings or other text before its last message, and the outcome depends on whether that counts; " +
+  "use a check such as contains or regex_match, or read the transcript";
+
 /**
- * A check that rejects the reply passes all the same if it accepts the last message, and rejects any text before that.
- * So a plan does not break a test for JSON, and still fails a test for a word that it must not have.
+ * Grades on all of the reply, and on its last message. If only one passes, a third try has the earlier text blanked. To reject that, a
+ * check must either want words from that text or allow no such text, and so it passes. Any other check could mean both.
  */
 export async function gradeOnReply(seen: Observation, grade: (given: ReplyContext) => Promise<Grade>): Promise<Grade> {
-  let isRead = false;
-  const gradeOn = (pieces: ReplyPieces): Promise<Grade> => {
-    const reply: ReplyPieces = () => {
-      isRead = true;
-      return pieces();
-    };
-    return grade({ reply, trial: viewOf(seen, reply) });
-  };
-  const whole = await gradeOn(() => seen.text());
-  if (!isRead || !isRejected(whole) || (await seen.isOneMessage())) return whole;
-  const last = await gradeOn(() => seen.text("message"));
-  if (last.outcome !== "pass") return last;
-  const blanked = await gradeOn(() => blankedReply(seen));
-  return isRejected(blanked) ? last : blanked.outcome === "pass" ? whole : blanked;
+  const gradeOn = (reply: GivenReply): Promise<Grade> => grade({ reply, trial: viewOf(seen, reply) });
+  const all: GivenReply = { pieces: () => seen.text() };
+  const whole = await gradeOn(all);
+  if (!all.isRead || !hasDecided(whole) || (await seen.isOneMessage())) return whole;
+  const last = await gradeOn({ pieces: () => seen.text("message") });
+  if (!hasDecided(last)) return last;
+  const [passed, ...others] = [whole, last].filter(({ outcome }) => outcome === "pass");
+  if (!passed || others.length > 0) return whole.outcome === "error" ? last : whole;
+  const blanked = await gradeOn({ pieces: () => blankedReply(seen) });
+  return hasDecided(blanked) && blanked.outcome !== "pass" ? passed : skipped(UNDECIDED);
 }
 
 /** A plug-in that parses the reply throws where a command fails. */
-function isRejected({ outcome }: Grade): boolean {
-  return outcome === "fail" || outcome === "error";
+function hasDecided({ outcome }: Grade): boolean {
+  return isGraded(outcome) || outcome === "error";
 }
 
-/** What came before the last message keeps its size, and says nothing. */
+/** What came before the last message keeps its size, and has no words. */
 async function* blankedReply(seen: Observation): AsyncGenerator<{ text: string }> {
   const kept = new Set<number>();
   for await (const { step } of seen.text("message")) kept.add(step);
-  for await (const { text, step } of seen.text()) yield { text: kept.has(step) ? text : text.replace(/\S/g, "x") };
+  for await (const { text, step } of seen.text()) yield { text: kept.has(step) ? text : text.replace(/\S/g, "q") };
 }

@@ -52,10 +52,13 @@ export const command = defineCheck({
   async grade(params, context) {
     const { inRebuiltCopy } = await import("../workspace.js");
     const runIn = (sandbox: Sandbox): Promise<Grade> => runCommand(params, sandbox, context);
-    const script = [params.run, ...Object.values(params.files ?? {})].join("\n");
-    return context.live ? runIn(context.live.sandbox) : inRebuiltCopy(script, context, runIn);
+    return context.live ? runIn(context.live.sandbox) : inRebuiltCopy(scriptOf(params), context, runIn);
   },
 });
+
+function scriptOf({ run, files = {} }: Params): string {
+  return [run, ...Object.values(files)].join("\n");
+}
 
 async function runCommand(params: Params, sandbox: Sandbox, context: GradingContext): Promise<Grade> {
   const { signal, live } = context;
@@ -64,13 +67,15 @@ async function runCommand(params: Params, sandbox: Sandbox, context: GradingCont
   for (const [path, text] of Object.entries(params.files ?? {}))
     writeFileSync(clearWay(sandbox, join(sandbox.workspace, path)), text, { mode: 0o755 });
   const { writeTrialFiles } = await import("../workspace.js");
-  const env = await writeTrialFiles(context, sandbox);
+  const { env, mayHaveReadReply } = await writeTrialFiles(context, sandbox);
   const machine = new MachineWatch(sandbox);
   const { code, stdout, stderr, timedOut, truncated } = await sandbox.shell(run, {
     timeoutMs: seconds * 1000,
     signal,
     env,
   });
+  // A container's reads may not reach this machine's disk.
+  context.reply.isRead = mayHaveReadReply() || scriptOf(params).includes("SKILLTRIAL_REPLY");
   if (signal.aborted) return { outcome: "error", reason: "interrupted" };
   if (timedOut)
     return { outcome: "hung", reason: `the check's command ${quote(mask(run))} passed its limit of ${seconds} s` };

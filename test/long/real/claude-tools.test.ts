@@ -1,4 +1,6 @@
 // The tools that only Claude Code has, used as a skill would have its model use them.
+import { readFileSync, statSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { needsBubblewrap } from "../../support/programs.js";
@@ -96,16 +98,32 @@ test("a check of the whole reply is about the agent's own message, whatever was 
   expect(outcomes((await run()).checks)).toEqual(["pass", "pass", "pass", "pass", "pass", "fail"]);
 });
 
-test("a command searches all of the reply, and each of its runs sees what the agent left", async (context) => {
-  const assertions = [
-    'grep Escape "$SKILLTRIAL_REPLY"',
-    '! grep Escape "$SKILLTRIAL_REPLY"',
-    'grep Done "$SKILLTRIAL_REPLY" && ! grep Escape "$SKILLTRIAL_REPLY"',
-    'grep Other "$SKILLTRIAL_REPLY"',
-    'mkdir own && test "$(cat "$SKILLTRIAL_REPLY")" = Done.',
-  ].map((run) => ({ type: "command", run }));
-  const { run } = await setUp(context, { assertions }, PLAN);
-  expect(outcomes((await run()).checks)).toEqual(["pass", "fail", "fail", "fail", "pass"]);
+test("a command is graded on a reply with a plan only where the plan cannot change its meaning", async (context) => {
+  const commands = [
+    ["grep Escape $R", "pass"],
+    ["grep Other $R", "fail"],
+    ["! grep Other $R", "pass"],
+    ["! grep Done $R", "fail"],
+    ['mkdir own && test "$(cat $R)" = Done.', "pass"],
+    ["! grep -iE 'Escape|XXX' $R", "skipped"],
+    ["! head -1 $R | grep Done", "skipped"],
+    ["test $(grep -c e $R) = 1", "skipped"],
+  ];
+  const scripts = [...commands.map(([run]) => `R=$SKILLTRIAL_REPLY; ${run}`), "sh exact.sh"];
+  const assertions = scripts.map((run) => ({ type: "command", run }));
+  const setup = [`echo 'test "$(cat $SKILLTRIAL_REPLY)" = Done.' > exact.sh`];
+  const { run } = await setUp(context, { setup, assertions }, PLAN);
+  expect(outcomes((await run()).checks)).toEqual([...commands.map(([, outcome]) => outcome), "pass"]);
+});
+
+test("a command that does not read the reply runs once", async (context) => {
+  const assertions = [{ type: "command", run: "echo >> ~/runs; test $(wc -l < ~/runs) = 2" }];
+  const { run, project } = await setUp(context, { assertions }, PLAN);
+  const file = join(project.root, "skills/demo/SKILL.md");
+  utimesSync(file, 0, new Date());
+  readFileSync(file);
+  context.skip(statSync(file).atimeMs === 0, "this disk does not record reads");
+  expect(outcomes((await run()).checks)).toEqual(["fail"]);
 });
 
 test("findings with no words after them are the reply, and earlier words are not", async (context) => {

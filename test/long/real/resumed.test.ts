@@ -65,7 +65,7 @@ test("a command and a plug-in test the form of the last message, and the words o
   const head = `import { passIf, z } from "${pathToFileURL(CHECKOUT)}/dist/plugin.js";`;
   project.write({ "plug-in.mjs": `${head}\nexport const checks = { ${checks} };` });
   project.write({ ".skilltrial/config.yml": "plugins: [./plug-in.mjs]\n" });
-  expect(outcomes((await run("--plugins")).checks)).toEqual(["pass", "pass", "pass", "fail", "pass"]);
+  expect(outcomes((await run("--plugins")).checks)).toEqual(["pass", "pass", "pass", "skipped", "pass"]);
 });
 
 test("a check is skipped if it rests on calls that a workflow's agents may have made", async (context) => {
