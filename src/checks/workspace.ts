@@ -1,15 +1,6 @@
 // Where a check's command runs: in the trial's own sandbox, or later in a copy made from the evidence.
 
-import {
-  appendFileSync,
-  chmodSync,
-  closeSync,
-  createWriteStream,
-  openSync,
-  readSync,
-  utimesSync,
-  writeFileSync,
-} from "node:fs";
+import { appendFileSync, chmodSync, createWriteStream, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Grade } from "../core/outcome.js";
@@ -17,7 +8,7 @@ import type { Observation } from "../evidence/observation.js";
 import { attachMounts } from "../sandbox/mounts.js";
 import { clearWay, restoreTree } from "../sandbox/restore.js";
 import { type Sandbox, type SandboxPolicy, withSandbox } from "../sandbox/sandbox.js";
-import { statOf } from "../system/files.js";
+import { readStart, statOf } from "../system/files.js";
 import type { GradingContext } from "./define.js";
 import { listOf, skipped } from "./grades.js";
 
@@ -46,9 +37,7 @@ function watchReads(file: string): () => boolean {
   const reset = (): void => utimesSync(file, 0, new Date());
   const isRead = (): boolean => statOf(file)?.atimeMs !== 0;
   reset();
-  const fd = openSync(file, "r");
-  readSync(fd, Buffer.alloc(1));
-  closeSync(fd);
+  readStart(file, 1);
   if (!isRead()) return () => true;
   reset();
   return isRead;

@@ -83,9 +83,9 @@ export class Worktrees {
     const found = this.#seen.matching(glob, paths);
     // The folder around the workspace holds the main work tree too.
     const alsoInMain = this.#alsoInMain(glob.replace(/^\.\.\/(?=\*\*)/, ""), found);
-    const named = glob.endsWith("/.git") ? found : found.filter((path) => !alsoInMain.has(path));
-    const isMade = (path: string): boolean =>
-      glob.endsWith("/.git") || states.includes(this.states.get(path) ?? "unchanged");
+    const isPointer = glob.endsWith("/.git");
+    const named = found.filter((path) => isPointer || !alsoInMain.has(path));
+    const isMade = (path: string): boolean => isPointer || states.includes(this.states.get(path) ?? "unchanged");
     const made = new Set([...this.#seen.matching(glob, own), ...named.filter(isMade)]);
     return { made: [...made], checkedOut: named.filter((path) => !made.has(path)) };
   }

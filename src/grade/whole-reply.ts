@@ -22,10 +22,14 @@ export async function gradeOnReply(seen: Observation, grade: (given: ReplyContex
   if (!all.isRead || !hasDecided(whole) || (await seen.isOneMessage())) return whole;
   const last = await gradeOn({ pieces: () => seen.text("message") });
   if (!hasDecided(last)) return last;
-  const [passed, ...others] = [whole, last].filter(({ outcome }) => outcome === "pass");
-  if (!passed || others.length > 0) return whole.outcome === "error" ? last : whole;
+  if (passes(whole) === passes(last)) return whole.outcome === "error" ? last : whole;
   const blanked = await gradeOn({ pieces: () => blankedReply(seen) });
-  return hasDecided(blanked) && blanked.outcome !== "pass" ? passed : skipped(UNDECIDED);
+  if (!hasDecided(blanked) || passes(blanked)) return skipped(UNDECIDED);
+  return passes(whole) ? whole : last;
+}
+
+function passes({ outcome }: Grade): boolean {
+  return outcome === "pass";
 }
 
 /** A plug-in that parses the reply throws where a command fails. */

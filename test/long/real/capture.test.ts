@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { AGENTS, runOn, useAgents } from "../../support/agents.js";
 import { needs } from "../../support/programs.js";
 import { createProject, judgeScript, outcomes, skillFile } from "../../support/project.js";
+import { withResolvers } from "../../support/promises.js";
 import type { ModelRequest } from "../../support/scripted-model.js";
 import { startInTerminal } from "../../support/terminal.js";
 
@@ -164,10 +165,7 @@ esac`,
     skill("ship"),
     ...["prints", "wraps", "hides", "both", "silent", "slow"].map((arg) => shell(`gh ${arg}`)),
   ];
-  let finish: () => void;
-  const isFinished = new Promise<void>((resolve) => {
-    finish = resolve;
-  });
+  const { promise: isFinished, resolve: finish } = withResolvers();
   const model = await useAgents(project, ["gemini"], ({ text, step, tools }) => {
     if (text.includes("what-went-wrong")) return { text: JSON.stringify(CHECKS) };
     if (tools.length > 0 && !steps[step]) finish();

@@ -6,6 +6,7 @@ import { listen, passOn, serveLogins } from "../../support/logins.js";
 import { serverScript } from "../../support/mcp.js";
 import { needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, says, skillWith } from "../../support/project.js";
+import { withResolvers } from "../../support/promises.js";
 import type { Script } from "../../support/scripted-model.js";
 
 const NAME = "opencode-2";
@@ -45,14 +46,6 @@ test("a turn lasts until a subagent in the background has reported", async (cont
   expect(outcomes(checks), stdout).toEqual(["pass", "pass"]);
   expect(project.read(cases[0].trials[0].transcript).match(/Resumed|Next/g)).toEqual(["Resumed", "Next"]);
 });
-
-function withResolvers() {
-  let resolve: () => void;
-  const promise = new Promise<void>((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
-}
 
 test("a server in the background serves later commands and ends with the reply, as the model is told", async (context) => {
   const server = `require("node:net").createServer((socket) => socket.end("served".toUpperCase())).listen("socket");

@@ -6,6 +6,7 @@ import { AGENTS, call, runOn, useAgents } from "../../support/agents.js";
 import { GO, listen, STORED_KEY, withStoredLogin } from "../../support/logins.js";
 import { CHECKOUT, needsBubblewrap } from "../../support/programs.js";
 import { createProject, outcomes, skillWith } from "../../support/project.js";
+import { withResolvers } from "../../support/promises.js";
 import type { Reply } from "../../support/scripted-model.js";
 
 const { shell } = AGENTS.claude;
@@ -24,10 +25,7 @@ async function setUp(
 ) {
   needsBubblewrap(context);
   const project = createProject(skillWith([evals]));
-  let release: () => void;
-  const hasReplied = new Promise<void>((resolve) => {
-    release = resolve;
-  });
+  const { promise: hasReplied, resolve: release } = withResolvers();
   const model = await useAgents(project, ["claude"], async ({ body, text, step }) => {
     if (!JSON.stringify(body.messages[0]).includes("Go.")) return hasReplied.then(() => inner[step] ?? inner.at(-1));
     if (calls[step]) return calls[step];
@@ -142,10 +140,7 @@ test("on Copilot CLI, its own reading of a command that has ended is not the mod
     { type: "command", run: 'grep "I will be told" "$SKILLTRIAL_REPLY"' },
   ];
   const project = createProject(skillWith([{ prompt: "Go.", assertions }]));
-  let release: () => void;
-  const hasReplied = new Promise<void>((resolve) => {
-    release = resolve;
-  });
+  const { promise: hasReplied, resolve: release } = withResolvers();
   const gate = await listen(createServer((_, response) => hasReplied.then(() => response.end("found-42"))));
   const command = `node -e 'fetch("${gate}").then((answer) => answer.text()).then(console.log)'`;
   await useAgents(project, ["copilot"], ({ step, text }) => {
