@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { Grade } from "../core/outcome.js";
 import type { Observation } from "../evidence/observation.js";
+import type { GivenReply } from "../evidence/trial-view.js";
 import { attachMounts } from "../sandbox/mounts.js";
 import { clearWay, restoreTree } from "../sandbox/restore.js";
 import { type Sandbox, type SandboxPolicy, withSandbox } from "../sandbox/sandbox.js";
@@ -18,8 +19,8 @@ const REFRESH_SECONDS = 30;
 export interface TrialFiles {
   /** The variables that name them. */
   env: Record<string, string>;
-  /** False only if the disk shows that nothing has read it. */
-  mayHaveReadReply(): boolean;
+  /** Whether the disk shows that the reply has been read. */
+  readOfReply(): GivenReply["read"];
 }
 
 /** Writes the reply and the transcript outside the workspace. */
@@ -29,18 +30,18 @@ export async function writeTrialFiles(context: GradingContext, sandbox: Sandbox)
   writeFileSync(reply, "");
   for await (const { text } of context.reply.pieces()) appendFileSync(reply, text);
   await pipeline(linesOf(context.seen), createWriteStream(transcript));
-  return { env: { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript }, mayHaveReadReply: watchReads(reply) };
+  return { env: { SKILLTRIAL_REPLY: reply, SKILLTRIAL_TRANSCRIPT: transcript }, readOfReply: watchReads(reply) };
 }
 
 /** By the file's time of access, which not every disk keeps. */
-function watchReads(file: string): () => boolean {
+function watchReads(file: string): () => GivenReply["read"] {
   const reset = (): void => utimesSync(file, 0, new Date());
   const isRead = (): boolean => statOf(file)?.atimeMs !== 0;
   reset();
   readStart(file, 1);
-  if (!isRead()) return () => true;
+  if (!isRead()) return () => "perhaps";
   reset();
-  return isRead;
+  return () => (isRead() ? "surely" : undefined);
 }
 
 async function* linesOf(seen: Observation): AsyncGenerator<string> {

@@ -27,13 +27,13 @@ export interface TrialView {
 export interface GivenReply {
   pieces(): AsyncIterable<{ text: string }>;
   /** Set once the check may have read it. Such a check can be graded again, on a part of the reply. */
-  isRead?: boolean;
+  read?: "surely" | "perhaps";
 }
 
 export function viewOf(seen: Observation, reply: GivenReply): TrialView {
   return {
     async reply() {
-      reply.isRead = true;
+      reply.read = "surely";
       const { text, isWhole } = await startOfText(reply.pieces(), LIMITS.eventBytes);
       if (!isWhole) throw new NotStored("the reply is too long to be read whole");
       return text;

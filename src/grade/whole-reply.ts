@@ -10,6 +10,9 @@ export type ReplyContext = Pick<GradingContext, "trial" | "reply">;
 const UNDECIDED =
   "the reply has a plan, findings or other text before its last message, and the outcome depends on whether that counts; " +
   "use a check such as contains or regex_match, or read the transcript";
+const UNSURE =
+  "the command gave another outcome on the last message than on all of the reply, and this disk does not show whether it read either; " +
+  "if it does, name SKILLTRIAL_REPLY in its run";
 
 /**
  * Grades on all of the reply, and on its last message. If only one passes, a third try has the earlier text blanked. To reject that, a
@@ -19,8 +22,10 @@ export async function gradeOnReply(seen: Observation, grade: (given: ReplyContex
   const gradeOn = (reply: GivenReply): Promise<Grade> => grade({ reply, trial: viewOf(seen, reply) });
   const all: GivenReply = { pieces: () => seen.text() };
   const whole = await gradeOn(all);
-  if (!all.isRead || !hasDecided(whole) || (await seen.isOneMessage())) return whole;
+  if (!all.read || !hasDecided(whole) || (await seen.isOneMessage())) return whole;
   const last = await gradeOn({ pieces: () => seen.text("message") });
+  // Two outcomes may then differ by chance.
+  if (all.read === "perhaps" && whole.outcome !== last.outcome) return skipped(UNSURE);
   if (!hasDecided(last)) return last;
   if (passes(whole) === passes(last)) return whole.outcome === "error" ? last : whole;
   const blanked = await gradeOn({ pieces: () => blankedReply(seen) });
@@ -37,9 +42,9 @@ function hasDecided({ outcome }: Grade): boolean {
   return isGraded(outcome) || outcome === "error";
 }
 
-/** What came before the last message keeps its size, and has no words. */
+/** One letter stands for each text before the last message, so that a limit on length is not taken to allow none. */
 async function* blankedReply(seen: Observation): AsyncGenerator<{ text: string }> {
   const kept = new Set<number>();
   for await (const { step } of seen.text("message")) kept.add(step);
-  for await (const { text, step } of seen.text()) yield { text: kept.has(step) ? text : text.replace(/\S/g, "q") };
+  for await (const { text, step } of seen.text()) yield { text: kept.has(step) ? text : text.replace(/\S.*/s, "q") };
 }

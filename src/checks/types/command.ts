@@ -67,7 +67,7 @@ async function runCommand(params: Params, sandbox: Sandbox, context: GradingCont
   for (const [path, text] of Object.entries(params.files ?? {}))
     writeFileSync(clearWay(sandbox, join(sandbox.workspace, path)), text, { mode: 0o755 });
   const { writeTrialFiles } = await import("../workspace.js");
-  const { env, mayHaveReadReply } = await writeTrialFiles(context, sandbox);
+  const { env, readOfReply } = await writeTrialFiles(context, sandbox);
   const machine = new MachineWatch(sandbox);
   const { code, stdout, stderr, timedOut, truncated } = await sandbox.shell(run, {
     timeoutMs: seconds * 1000,
@@ -75,7 +75,7 @@ async function runCommand(params: Params, sandbox: Sandbox, context: GradingCont
     env,
   });
   // A container's reads may not reach this machine's disk.
-  context.reply.isRead = mayHaveReadReply() || scriptOf(params).includes("SKILLTRIAL_REPLY");
+  context.reply.read = scriptOf(params).includes("SKILLTRIAL_REPLY") ? "surely" : readOfReply();
   if (signal.aborted) return { outcome: "error", reason: "interrupted" };
   if (timedOut)
     return { outcome: "hung", reason: `the check's command ${quote(mask(run))} passed its limit of ${seconds} s` };

@@ -106,24 +106,25 @@ test("a command is graded on a reply with a plan only where the plan cannot chan
     ["! grep Done $R", "fail"],
     ['mkdir own && test "$(cat $R)" = Done.', "pass"],
     ["! grep -iE 'Escape|XXX' $R", "skipped"],
+    ["! grep Escape $R && test $(wc -w < $R) -lt 4", "skipped"],
     ["! head -1 $R | grep Done", "skipped"],
     ["test $(grep -c e $R) = 1", "skipped"],
   ];
-  const scripts = [...commands.map(([run]) => `R=$SKILLTRIAL_REPLY; ${run}`), "sh exact.sh"];
-  const assertions = scripts.map((run) => ({ type: "command", run }));
-  const setup = [`echo 'test "$(cat $SKILLTRIAL_REPLY)" = Done.' > exact.sh`];
-  const { run } = await setUp(context, { setup, assertions }, PLAN);
-  expect(outcomes((await run()).checks)).toEqual([...commands.map(([, outcome]) => outcome), "pass"]);
+  const assertions = commands.map(([run]) => ({ type: "command", run: `R=$SKILLTRIAL_REPLY; ${run}` }));
+  const { run } = await setUp(context, { assertions }, PLAN);
+  expect(outcomes((await run()).checks)).toEqual(commands.map(([, outcome]) => outcome));
 });
 
-test("a command that does not read the reply runs once", async (context) => {
-  const assertions = [{ type: "command", run: "echo >> ~/runs; test $(wc -l < ~/runs) = 2" }];
-  const { run, project } = await setUp(context, { assertions }, PLAN);
+test("a command that does not read the reply runs once, and a script that does is run again", async (context) => {
+  const commands = ["echo >> ~/runs; test $(wc -l < ~/runs) = 2", "sh exact.sh"];
+  const assertions = commands.map((run) => ({ type: "command", run }));
+  const setup = [`echo 'test "$(cat $SKILLTRIAL_REPLY)" = Done.' > exact.sh`];
+  const { run, project } = await setUp(context, { setup, assertions }, PLAN);
   const file = join(project.root, "skills/demo/SKILL.md");
   utimesSync(file, 0, new Date());
   readFileSync(file);
-  context.skip(statSync(file).atimeMs === 0, "this disk does not record reads");
-  expect(outcomes((await run()).checks)).toEqual(["fail"]);
+  const recordsReads = statSync(file).atimeMs !== 0;
+  expect(outcomes((await run()).checks)).toEqual(recordsReads ? ["fail", "pass"] : ["skipped", "skipped"]);
 });
 
 test("findings with no words after them are the reply, and earlier words are not", async (context) => {
